@@ -1,0 +1,1 @@
+"""Cadences, triggers and serving."""

@@ -1,0 +1,1 @@
+"""Statistics, summaries, comparison and the gate."""

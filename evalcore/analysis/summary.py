@@ -1,0 +1,114 @@
+"""Adds a run's rows up into its summary."""
+
+from array import array
+from collections import Counter, defaultdict
+
+from evalcore.analysis.intervals import pass_rate_interval
+from evalcore.schema.plan import Plan
+from evalcore.schema.result import Role, RowResult
+from evalcore.schema.run import MetricSummary, RoleUsage, Run, Summary
+
+_MOST_NAMES = 10
+
+
+class Tally:
+    """Takes rows one at a time, in dataset order, and keeps none of them."""
+
+    def __init__(self, run: Run, plan: Plan) -> None:
+        self._run, self._plan = run, plan
+        self._counts = Counter[str]()
+        self._scores = Counter[tuple[str, str]]()
+        self._sums: dict[str, float] = defaultdict(float)
+        self._tokens = Counter[tuple[Role, str]]()
+        self._costs: dict[Role, float | None] = {}
+        self._names: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._by_case: dict[int, tuple[int, int]] = {}
+        self._latencies = array("d")
+
+    def add(self, row: RowResult) -> None:
+        """Counts a row. A re-ask counts for what it cost and nothing else."""
+        self._add_usage(row)
+        if row.attempt or row.status == "pending":
+            return
+        self._counts[row.status] += 1
+        self._counts["with_errors"] += row.has_errors
+        if row.status != "error":
+            passed, scored = self._by_case.get(row.position, (0, 0))
+            self._by_case[row.position] = (passed + (row.status == "pass"), scored + 1)
+        for name, score in row.scores.items():
+            self._scores[name, score.status] += 1
+            self._scores[name, "cached"] += score.cached
+            self._sums[name] += score.score or 0
+        for reply in row.transcript.replies if row.replied else ():
+            if reply.latency_ms is not None:
+                self._latencies.append(reply.latency_ms)
+            if reply.version:
+                self._note("agent", "versions", reply.version)
+
+    def summary(self) -> Summary:
+        """The figures so far, with a gate that is still to be decided."""
+        run, counts = self._run, self._counts
+        scored = counts["pass"] + counts["fail"]
+        costs = list(self._costs.values())
+        return Summary(
+            run_id=run.id,
+            plan=run.plan_name,
+            mode=self._plan.mode,
+            passed=counts["pass"],
+            failed=counts["fail"],
+            errors=counts["error"],
+            pending=run.total - scored - counts["error"],
+            rows_with_errors=counts["with_errors"],
+            retries=counts["retries"],
+            pass_rate=counts["pass"] / scored if scored else None,
+            ci95=pass_rate_interval(list(self._by_case.values())) if scored else None,
+            cost_usd=None if None in costs else sum(filter(None, costs)),
+            usage={role: self._role(role) for role, key in self._tokens if key == "calls"},
+            latency_ms=self._percentiles(),
+            metrics={name: self._metric(name) for name in run.details.metrics},
+            agent_versions=sorted(self._names["agent", "versions"]),
+            trigger=run.details.options.trigger,
+            started_at=run.created_at,
+            **run.details.model_dump(include={"judge_fingerprint", "settings", "notes"}),
+            **run.model_dump(include=Summary.model_fields.keys() & Run.model_fields.keys()),
+        )
+
+    def _add_usage(self, row: RowResult) -> None:
+        self._counts["retries"] += row.retries
+        for call in row.usage:
+            role, tokens = call.role, self._tokens
+            tokens[role, "calls"] += 1
+            tokens[role, "input_tokens"] += call.input_tokens
+            tokens[role, "cached_tokens"] += call.cached_tokens
+            tokens[role, "output_tokens"] += call.output_tokens
+            if call.reported:
+                so_far = self._costs.get(role, 0.0)
+                self._costs[role] = None if so_far is None or call.cost_usd is None else so_far + call.cost_usd
+            if call.model:
+                self._note(role, "models", call.model)
+            for change in call.adapted or ():
+                self._note(role, "adapted", change)
+
+    def _note(self, owner: str, kind: str, name: str) -> None:
+        if len(names := self._names[owner, kind]) < _MOST_NAMES:
+            names.add(name)
+
+    def _role(self, role: Role) -> RoleUsage:
+        return RoleUsage(
+            cost_usd=self._costs.get(role),
+            reported=role in self._costs,
+            models=sorted(self._names[role, "models"]),
+            adapted=sorted(self._names[role, "adapted"]),
+            **{key: count for (owner, key), count in self._tokens.items() if owner == role},
+        )
+
+    def _metric(self, name: str) -> MetricSummary:
+        passed, failed, errors, skipped, cached = (
+            self._scores[name, status] for status in ("pass", "fail", "error", "skipped", "cached")
+        )
+        mean = self._sums[name] / (passed + failed) if passed + failed else None
+        return MetricSummary(mean=mean, passed=passed, failed=failed, errors=errors, skipped=skipped, cached=cached)
+
+    def _percentiles(self) -> dict[str, float]:
+        ordered = sorted(self._latencies)
+        return {f"p{p}": ordered[-(-len(ordered) * p // 100) - 1] for p in (50, 95, 99)} if ordered else {}

@@ -1,0 +1,1 @@
+"""What the commands, the web app and Python programs call."""

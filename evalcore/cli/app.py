@@ -1,0 +1,68 @@
+"""The `evalcore` command, and the arguments that its subcommands share."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+
+def _load_env_files(paths: list[Path] | None) -> None:
+    for path in paths or ():
+        from dotenv import load_dotenv
+
+        load_dotenv(path, interpolate=False, encoding="utf-8-sig")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"evalcore {version('evalcore-pipeline')}")
+        raise typer.Exit
+
+
+PlanArgument = Annotated[str, typer.Argument(metavar="PLAN", help="A plan file, or a stored plan's name.")]
+RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, a unique prefix of it, or `latest`.")]
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+ProjectOption = Annotated[str | None, typer.Option(help="Only this project.")]
+WorkspaceOption = Annotated[str, typer.Option(help="The workspace.")]
+EngineOption = Annotated[
+    Literal["inline", "prefect"] | None, typer.Option(help="By default, Prefect if a server is at hand.")
+]
+EnvFiles = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--env-file", exists=True, dir_okay=False, callback=_load_env_files, help="Load variables that are not yet set."
+    ),
+]
+
+
+def new_group(description: str) -> typer.Typer:
+    """A command with subcommands. Its help is plain, because the styled kind takes a tenth of a second to import."""
+    return typer.Typer(
+        help=description,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+
+
+app = new_group("Tells you whether your LLM agent got worse. Start with `evalcore demo` or `evalcore init`.")
+
+
+@app.callback()
+def _common_options(
+    env_file: EnvFiles = None,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
+def print_json(value: Any) -> None:
+    """Prints models or plain data as one JSON document."""
+    from pydantic_core import to_json
+
+    sys.stdout.buffer.write(to_json(value, indent=2, inf_nan_mode="null") + b"\n")
+    sys.stdout.flush()

@@ -1,0 +1,82 @@
+"""`sync`, `plans`, `plan` and `schema`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from evalcore.cli.app import EnvFiles, JsonFlag, ProjectOption, app, new_group, print_json
+
+plan_group = new_group("Export a stored plan, or set its status.")
+app.add_typer(plan_group, name="plan")
+
+StoredPlanArgument = Annotated[str, typer.Argument(metavar="PLAN", help="A stored plan's name, project/name, or id.")]
+
+
+@app.command()
+def sync(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Plan files, or folders of them.")],
+    as_json: JsonFlag = False,
+    env_file: EnvFiles = None,
+) -> None:
+    """Store plan files with their datasets and schedules."""
+    from evalcore.api import plans
+    from evalcore.report.terminal import say
+
+    outcomes = plans.sync(*paths)
+    if as_json:
+        print_json(outcomes)
+    for synced in outcomes:
+        stored = synced.plan
+        if not as_json:
+            say(f"{synced.change}: {stored.project}/{stored.name}, version {stored.number}, {stored.status}")
+        for note in synced.notes:
+            say(f"  {note}", "yellow", stderr=True)
+
+
+@app.command("plans")
+def list_plans(
+    as_json: JsonFlag = False,
+    project: ProjectOption = None,
+    archived: Annotated[bool, typer.Option("--all", help="Archived plans too.")] = False,
+) -> None:
+    """List stored plans."""
+    from evalcore.report.terminal import say, show_table
+    from evalcore.store import plans
+
+    stored = plans.listed(project=project, archived=archived)
+    if as_json:
+        print_json(stored)
+    elif stored:
+        rows = ((plan.id, plan.workspace, plan.project, plan.name, plan.status, plan.number) for plan in stored)
+        show_table(("id", "workspace", "project", "plan", "status", "version"), rows)
+    else:
+        say("No plan is stored. `evalcore sync FILE` stores one.")
+
+
+@plan_group.command()
+def export(
+    plan: StoredPlanArgument,
+    version: Annotated[int | None, typer.Option(min=1, help="An earlier version's number.")] = None,
+) -> None:
+    """Print a stored plan as YAML."""
+    from evalcore.api import plans
+
+    typer.echo(plans.export_plan(plan, version), nl=False)
+
+
+@plan_group.command()
+def status(plan: StoredPlanArgument, status: Literal["draft", "ready", "archived"]) -> None:
+    """Label a stored plan as draft, ready or archived."""
+    from evalcore.api import plans
+    from evalcore.report.terminal import say
+
+    say(f"{plans.set_status(plan, status).name} is {status}")
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of plan files."""
+    from evalcore.api import plans
+
+    print_json(plans.plan_schema())

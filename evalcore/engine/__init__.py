@@ -1,0 +1,1 @@
+"""A run in three stages: `prepare`, `run_batch` and `finalize`."""

@@ -1,0 +1,99 @@
+"""The target, driver, models and metrics of one run, built from its plan."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Collection
+from functools import partial
+from typing import Self
+
+from evalcore.drivers import driver_for
+from evalcore.drivers.base import DriverContext
+from evalcore.engine.sources import PlanSource
+from evalcore.llm.chat import ChatModel
+from evalcore.metrics.base import Metric, MetricContext
+from evalcore.metrics.judge import Judge
+from evalcore.metrics.registry import build_metrics
+from evalcore.net.http import Network
+from evalcore.net.secrets import credential
+from evalcore.schema.errors import UsageError
+from evalcore.schema.references import variables_in
+from evalcore.schema.run import RunOptions
+from evalcore.schema.targets import RecordedSpec
+from evalcore.store import attachments
+from evalcore.store.saved import workspace_settings
+from evalcore.targets import open_target
+from evalcore.targets.base import Target, TargetContext
+
+
+class Assembly:
+    """Everything that a row needs. Making it checks the plan and calls nothing; enter it on the shared loop."""
+
+    def __init__(self, source: PlanSource, options: RunOptions, run_id: str) -> None:
+        self.plan = plan = source.plan
+        self.options = options
+        used = plan.model_dump(include={"judge", "model"} if options.rescore_of else {"target", "judge", "model"})
+        _require_variables(variables_in([used, plan.model_dump(include={"metrics", "redteam"})]))
+        for name in variables_in(plan.metrics):
+            credential(name)
+        self.network = network = Network(source.base_dir)
+        settings, attach = partial(workspace_settings, plan.workspace), partial(attachments.save, run_id)
+        self.target = self._target(TargetContext(network, run_id, plan.workspace, settings, attach))
+        self.model = ChatModel(plan.model, "model", network) if plan.model else None
+        self.judge = Judge(plan.judge, network, workspace=plan.workspace, cache=options.cache) if plan.judge else None
+        self.driver = driver_for(plan, DriverContext(self.model, self.judge, self.target.carries))
+        self.context = MetricContext(network, self.judge)
+        self.metrics: list[Metric] = []
+
+    def choose_metrics(self, fields: Collection[str]) -> None:
+        """Sets the metrics, some of which a dataset asks for by having certain fields."""
+        self.metrics = build_metrics(self.plan.metrics, fields) + self.driver.metrics()
+        for name, count in Counter(metric.name for metric in self.metrics).items():
+            if count > 1:
+                raise UsageError(f"metrics: {count} are named `{name}`; give each a `name` of its own")
+        for metric in self.metrics:
+            if metric.judge_calls() and not self.judge:
+                raise UsageError(f"judge: `{metric.name}` needs one; add judge: {{model: PROVIDER/MODEL}}")
+            metric.open(self.context)
+
+    async def __aenter__(self) -> Self:
+        await self.target.__aenter__()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        try:
+            await self.target.__aexit__(None, None, None)
+        finally:
+            await self.network.close()
+
+    def settings(self) -> dict[str, str]:
+        """What the environment resolved. A resume refuses a change in any of it."""
+        models = {"model": self.model, "judge": self.judge and self.judge.chat}
+        return self.target.settings() | {role: chat.address.pinned for role, chat in models.items() if chat}
+
+    def unpriced(self) -> list[str]:
+        """What the run would pay for without knowing the price."""
+        parts = [self.target, self.model, self.judge and self.judge.chat, *self.metrics]
+        return [name for part in parts if part for name in part.unpriced()]
+
+    @property
+    def cases_at_once(self) -> int:
+        """Enough cases to keep every endpoint busy, and few enough that replies do not pile up unjudged."""
+        models = sum(spec.concurrency for spec in (self.plan.model, self.plan.judge) if spec)
+        return math.ceil((2 * self.target.concurrency + models + 8) / self.plan.repeats) + 1
+
+    def _target(self, context: TargetContext) -> Target:
+        if not self.options.rescore_of:
+            return open_target(self.plan.target, context)
+        # Stored replies can hold whatever the first target reported, and it must not be opened again.
+        stored = open_target(RecordedSpec(type="recorded"), context)
+        stored.carries |= {"turns", "latency", "cost", "audio"}
+        return stored
+
+
+def _require_variables(names: set[str]) -> None:
+    if missing := sorted(name for name in names if not os.environ.get(name, "").strip()):
+        raise UsageError(
+            f"the plan uses environment variables that are not set: {', '.join(missing)}. "
+            "Export them, or load them with --env-file"
+        )

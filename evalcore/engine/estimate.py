@@ -1,0 +1,61 @@
+"""The calls that a run would make, and roughly what they would cost."""
+
+from collections import Counter
+
+from evalcore.engine.preflight import Checked
+from evalcore.llm.chat import CHARACTERS_PER_TOKEN
+from evalcore.metrics.scoring import has_value
+from evalcore.schema.base import Record
+from evalcore.schema.result import Role
+
+REPLY_TOKENS = 200
+INSTRUCTION_TOKENS = 400
+
+
+class Estimate(Record):
+    """An upper bound on calls, without retries and cache hits, and their cost at assumed lengths."""
+
+    plan: str
+    dataset_version: str
+    rows: int
+    calls: dict[Role, int]
+    cost_usd: float | None
+    """None when a price is unknown. An agent's own cost is left out."""
+    cost_by_role: dict[Role, float | None]
+    unpriced: list[str]
+    notes: list[str]
+
+
+def estimate(checked: Checked) -> Estimate:
+    """Counts the calls of every chosen case."""
+    assembly, plan = checked.assembly, checked.assembly.plan
+    calls, tokens = Counter[Role](), Counter[Role]()
+    for case in checked.cases():
+        planned = Counter(assembly.driver.most_calls(case))
+        said = len(case.model_dump_json(exclude_defaults=True)) // CHARACTERS_PER_TOKEN
+        replies = planned["target"] * REPLY_TOKENS
+        applying = (m for m in assembly.metrics if all(has_value(case, name) for name in m.case_needs()))
+        planned["judge"] += sum(metric.judge_calls() for metric in applying)
+        if plan.target.type == "recorded":
+            del planned["target"]
+        for role, count in planned.items():
+            calls[role] += count * plan.repeats
+            # On average, a turn is sent half of the conversation; the judge reads all of it.
+            read = replies if role == "judge" else (replies - REPLY_TOKENS) // 2
+            tokens[role] += count * plan.repeats * (INSTRUCTION_TOKENS + said + read)
+    models = {"model": assembly.model, "judge": assembly.judge and assembly.judge.chat}
+    costs: dict[Role, float | None] = {}
+    for role, count in (+calls).items():
+        chat = models.get(role)
+        each = (chat.pricing.cost if chat else assembly.target.estimate_usd)(tokens[role] // count, REPLY_TOKENS)
+        costs[role] = None if each is None else each * count
+    return Estimate(
+        plan=plan.name,
+        dataset_version=checked.dataset.id,
+        rows=len(checked.positions) * plan.repeats,
+        calls=dict(+calls),
+        cost_usd=None if None in costs.values() else sum(filter(None, costs.values())),
+        cost_by_role=costs,
+        unpriced=assembly.unpriced(),
+        notes=checked.notes,
+    )

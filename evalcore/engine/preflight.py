@@ -1,0 +1,132 @@
+"""The checks that come before the first call, and the choice of cases."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from evalcore.engine.assembly import Assembly
+from evalcore.engine.sources import PlanLike, PlanSource, pick_dataset, pin_presets, pin_target, resolve
+from evalcore.metrics.scoring import has_value
+from evalcore.schema.base import digest, suggest
+from evalcore.schema.case import Case
+from evalcore.schema.dataset import DatasetVersion
+from evalcore.schema.errors import UsageError
+from evalcore.schema.run import RunOptions
+from evalcore.store import datasets, results, runs
+
+_PROBLEMS_SHOWN = 10
+
+
+@dataclass
+class Checked:
+    """A plan that can run, with the cases that it will run on."""
+
+    source: PlanSource
+    assembly: Assembly
+    dataset_name: str
+    dataset: DatasetVersion
+    positions: list[int]
+    notes: list[str]
+
+    def cases(self) -> Iterator[Case]:
+        """The chosen cases, in order."""
+        chosen = set(self.positions)
+        return (case for position, case in enumerate(datasets.iter_cases(self.dataset.id)) if position in chosen)
+
+
+def preflight(plan: PlanLike, options: RunOptions, run_id: str = "") -> Checked:
+    """Checks the plan, its variables, its dataset and its columns. It calls nothing."""
+    source = pin_presets(pin_target(resolve(plan), options))
+    assembly = Assembly(source, options, run_id)
+    name, dataset = _dataset(source, assembly, options)
+    if not dataset.rows:
+        raise UsageError(f"the dataset `{name}` has no rows")
+    assembly.choose_metrics(dataset.fields)
+    _check_columns(assembly, name, dataset)
+    positions = _select(_runnable(assembly, name, dataset), options, source.plan.workspace)
+    if (options.budget_usd or source.plan.budget_usd) and (unpriced := assembly.unpriced()):
+        raise UsageError(
+            f"budget_usd cannot be enforced, because no price is known for {', '.join(unpriced)}; "
+            "add price: {input: ..., output: ...} in USD per million tokens"
+        )
+    attached = len(source.plan.dataset)
+    several = [f"The plan has {attached} datasets; this run uses `{name}`. --dataset picks another."]
+    return Checked(source, assembly, name, dataset, positions, several if attached > 1 and not options.dataset else [])
+
+
+def _dataset(source: PlanSource, assembly: Assembly, options: RunOptions) -> tuple[str, DatasetVersion]:
+    if options.rescore_of:
+        scored = runs.get(options.rescore_of)
+        return scored.details.dataset_name or "", datasets.get_version(scored.dataset_version)
+    if not (source.plan.dataset or options.dataset) and (cases := assembly.driver.generated_cases()) is not None:
+        name, version = f"{source.plan.name} (generated)", datasets.save_version(cases)
+        datasets.name_version(source.plan.workspace, source.plan.project, name, version.id, "generated")
+        return name, version
+    return pick_dataset(source, options.dataset)
+
+
+def _check_columns(assembly: Assembly, name: str, dataset: DatasetVersion) -> None:
+    if not assembly.metrics:
+        raise UsageError("metrics: nothing would score these rows; add a metric, or a `criteria` column")
+    target = assembly.target
+    recorded = assembly.plan.target.type == "recorded"
+    needs = {
+        "the target": target.columns | ({"output"} if recorded and "tools_called" not in dataset.fields else set())
+    }
+    for metric in assembly.metrics:
+        needs[f"the metric `{metric.name}`"] = frozenset(metric.case_needs())
+        for missing in metric.target_needs() - target.carries:
+            mend = f"; set target.response.{missing}" if missing in ("retrieved", "tool_calls") else ""
+            raise UsageError(f"the metric `{metric.name}` needs `{missing}`, which this target cannot report{mend}")
+        if recorded and "retrieved" in metric.target_needs():
+            needs[f"the metric `{metric.name}`"] |= {"retrieved"}
+    for user, columns in needs.items():
+        for column in sorted(columns - dataset.fields.keys()):
+            raise UsageError(
+                f"{user} needs `{column}`, which no row of `{name}` has. {suggest(column, dataset.fields)}"
+                + (f" Name its column with dataset.columns: {{{column}: ...}}" if column in Case.model_fields else "")
+            )
+
+
+def _runnable(assembly: Assembly, name: str, dataset: DatasetVersion) -> Iterator[tuple[int, Case]]:
+    """Every case with its position. After the last, it raises if any cannot be run."""
+    shown: list[str] = []
+    counts = Counter[str]()
+    for position, case in enumerate(datasets.iter_cases(dataset.id)):
+        empty = [column for column in assembly.target.columns if not has_value(case, column)]
+        problem = f"`{min(empty)}` is empty, and the target needs it" if empty else assembly.driver.problem_with(case)
+        if problem and not assembly.options.rescore_of:
+            counts[problem] += 1
+            if counts[problem] <= 3 and len(shown) < _PROBLEMS_SHOWN:
+                shown.append(f"{name}, row {position + 1}: {problem}")
+        yield position, case
+    if shown:
+        more = counts.total() - len(shown)
+        raise UsageError("\n".join(shown + [f"and {more} more rows"] * bool(more)))
+
+
+def _select(cases: Iterator[tuple[int, Case]], options: RunOptions, workspace: str) -> list[int]:
+    if options.rescore_of:
+        return [position for batch in runs.get_batches(options.rescore_of, attempt=0) for position in batch.positions]
+    wanted, tags = set(options.cases), {tag.casefold() for tag in options.tags}
+    failed = _failed_ids(options.failed_from, workspace) if options.failed_from else None
+    chosen, unseen = {}, set(wanted)
+    for position, case in cases:
+        unseen.discard(case.id)
+        tagged = not tags or any(tag.casefold() in tags for tag in case.tags or ())
+        if tagged and (not wanted or case.id in wanted) and (failed is None or case.id in failed):
+            # Ranking by a hash of the id keeps a sample the same when other rows are added or moved.
+            chosen[position] = digest(case.id) if options.sample else ""
+    if unseen:
+        raise UsageError(f"no case has the id `{min(unseen)}`; `evalcore dataset show` lists them")
+    if not chosen:
+        raise UsageError("no row is left after --tag, --case and --failed-from")
+    sampled = (
+        sorted(heapq.nsmallest(options.sample, chosen, key=chosen.__getitem__)) if options.sample else list(chosen)
+    )
+    return sampled[: options.limit]
+
+
+def _failed_ids(reference: str, workspace: str) -> set[str]:
+    return {row.case_id for _, row in results.iter_rows(runs.find(reference, workspace)) if row.status == "fail"}

@@ -1,0 +1,103 @@
+"""The first stage: pin everything, check everything, and split the cases into batches."""
+
+import math
+import secrets
+from pathlib import Path
+
+from evalcore.engine.assembly import Assembly
+from evalcore.engine.finalize import choose_baseline
+from evalcore.engine.git import git_position
+from evalcore.engine.preflight import Checked, preflight
+from evalcore.engine.sources import PlanLike, PlanSource
+from evalcore.schema.base import digest
+from evalcore.schema.errors import UsageError
+from evalcore.schema.run import Batch, Run, RunDetails, RunOptions
+from evalcore.store import datasets, plans, runs
+from evalcore.store.tables import now
+
+_BATCHES_FOR_PROGRESS = 8
+
+
+def prepare(plan: PlanLike, options: RunOptions | None = None) -> Run:
+    """Creates a run that is ready for `run_batch`. A wrong plan raises `UsageError` and leaves no run."""
+    options, run_id = options or RunOptions(), secrets.token_hex(6)
+    checked = preflight(plan, options, run_id)
+    pinned, positions = checked.source.plan, checked.positions
+    size = _batch_size(checked)
+    commit, branch = git_position(checked.source.base_dir)
+    run = Run(
+        id=run_id,
+        workspace=pinned.workspace,
+        project=pinned.project,
+        plan_name=pinned.name,
+        plan_version=pinned.version,
+        dataset_version=checked.dataset.id,
+        total=len(positions) * pinned.repeats,
+        details=_details(checked, options, size),
+        budget_usd=options.budget_usd or pinned.budget_usd,
+        owner=runs.this_process(),
+        group_id=options.group,
+        git_commit=options.git_commit or commit,
+        git_branch=options.git_branch or branch,
+        created_at=now(),
+        heartbeat_at=now(),
+    )
+    choose_baseline(run, checked.source)
+    starts = enumerate(range(0, len(positions), size))
+    runs.create(run, pinned, (Batch(number=n, positions=positions[start : start + size]) for n, start in starts))
+    return run
+
+
+def reopen(run: Run, budget_usd: float | None = None) -> Run:
+    """Readies an earlier run for `run_batch` again, unless what it measures with has changed."""
+    assembly = assemble(run)
+    current = assembly.settings() | {f"the metric `{metric.name}`": metric.fingerprint() for metric in assembly.metrics}
+    pinned = run.details.settings | {f"the metric `{name}`": value for name, value in run.details.metrics.items()}
+    for key in sorted(pinned.keys() | current.keys()):
+        if pinned.get(key) != current.get(key):
+            raise UsageError(
+                f"{key} has changed since run {run.id} began, from {pinned.get(key)} to {current.get(key)}; "
+                "set it back, or start a new run"
+            )
+    runs.reopen(run.id, budget_usd or run.budget_usd)
+    return runs.get(run.id)
+
+
+def assemble(run: Run) -> Assembly:
+    """What a stored run's rows need."""
+    details = run.details
+    source = PlanSource(plans.load_version(run.plan_version), Path(details.base_dir or "."), details.restricted)
+    assembly = Assembly(source, details.options, run.id)
+    assembly.choose_metrics(datasets.get_version(run.dataset_version).fields)
+    return assembly
+
+
+def _batch_size(checked: Checked) -> int:
+    assembly = checked.assembly
+    rows = min(assembly.target.rows_per_batch, assembly.driver.rows_per_batch)
+    fair_share = max(assembly.cases_at_once, math.ceil(len(checked.positions) / _BATCHES_FOR_PROGRESS))
+    return max(1, min(rows // assembly.plan.repeats, fair_share))
+
+
+def _details(checked: Checked, options: RunOptions, batch_size: int) -> RunDetails:
+    assembly = checked.assembly
+    metrics = {metric.name: metric.fingerprint() for metric in assembly.metrics}
+    judged = [metric.name for metric in assembly.metrics if metric.judge_calls()]
+    prompts = sorted(metrics[name] for name in judged)
+    return RunDetails(
+        options=options,
+        base_dir=str(checked.source.base_dir.absolute()),
+        restricted=checked.source.restricted,
+        plan_status=assembly.plan.status,
+        dataset_name=checked.dataset_name,
+        whole_dataset=len(checked.positions) == checked.dataset.rows,
+        settings=assembly.settings(),
+        metrics=metrics,
+        judged=judged,
+        repeats=assembly.plan.repeats,
+        judge_model=assembly.judge and assembly.judge.fingerprint(),
+        judge_fingerprint=digest([assembly.judge.fingerprint(), prompts]) if assembly.judge and judged else None,
+        # Two more than fill the window, so that a batch's last slow row leaves no endpoint idle.
+        parallel_batches=math.ceil(assembly.cases_at_once / batch_size) + 2,
+        notes=checked.notes,
+    )

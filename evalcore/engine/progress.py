@@ -1,0 +1,57 @@
+"""Watches a run's rows being finished, by whichever process."""
+
+import contextlib
+import contextvars
+import threading
+import time
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from evalcore.schema.errors import StoreError
+from evalcore.schema.run import Run
+from evalcore.store import results
+
+
+class Progress(NamedTuple):
+    """How far a run has come."""
+
+    run_id: str
+    total: int
+    passed: int
+    failed: int
+    errors: int
+
+    @property
+    def done(self) -> int:
+        """The rows that have a result."""
+        return self.passed + self.failed + self.errors
+
+
+def progress_of(run: Run) -> Progress:
+    """How far a run has come."""
+    counts = results.counts(run.id)
+    return Progress(run.id, run.total, *(counts.get(status, 0) for status in ("pass", "fail", "error")))
+
+
+@contextlib.contextmanager
+def watching(run: Run, report: Callable[[Progress], object], every: float = 0.25) -> Iterator[None]:
+    """Reports progress from another thread while the block runs, and once more at its end."""
+    ended = threading.Event()
+
+    def poll() -> None:
+        pause = 0.0
+        while not ended.wait(pause):
+            started = time.monotonic()
+            with contextlib.suppress(StoreError):
+                report(progress_of(run))
+            # Counting takes longer as a run grows, and must stay a small share of its time.
+            pause = max(every, 20 * (time.monotonic() - started))
+
+    thread = threading.Thread(target=contextvars.copy_context().run, args=(poll,), daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
+    report(progress_of(run))

@@ -1,0 +1,112 @@
+"""Does what is missing or errored in one case's rows: the reply, then the scores."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Sequence
+
+from evalcore.engine.assembly import Assembly
+from evalcore.metrics.base import Metric, Sample
+from evalcore.metrics.scoring import score
+from evalcore.net.control import Control, Meter
+from evalcore.net.endpoint import back_off
+from evalcore.net.errors import StartAfreshError, StoppedError
+from evalcore.schema.case import Case
+from evalcore.schema.errors import EvalcoreError
+from evalcore.schema.result import RowResult, Score
+from evalcore.schema.text import well_formed
+from evalcore.schema.transcript import Message, Transcript
+
+
+class RowRunner:
+    """Runs rows, and tells `changed` whenever one holds something new that is worth saving."""
+
+    def __init__(self, assembly: Assembly, control: Control, changed: Callable[[RowResult], None]) -> None:
+        self._assembly = assembly
+        self._control = control
+        self._changed = changed
+        self._across_repeats = [metric for metric in assembly.metrics if metric.across_repeats]
+        self._per_row = [metric for metric in assembly.metrics if not metric.across_repeats]
+
+    async def run_case(self, case: Case, rows: Sequence[RowResult]) -> None:
+        """Completes all repeats of a case. If the run stops first, they stay pending."""
+        unfinished = [row for row in rows if row.status == "pending" or row.has_errors]
+        await _together([self._run_row(case, row) for row in unfinished])
+        if self._across_repeats and not self._control.stop_status:
+            await _together([self._score(self._across_repeats, case, row, rows) for row in rows if row.replied])
+
+    async def _run_row(self, case: Case, row: RowResult) -> None:
+        if not row.replied:
+            await self._ask(case, row)
+        if row.replied:
+            missing = [m for m in self._per_row if m.name not in row.scores or row.scores[m.name].status == "error"]
+            await self._score(missing, case, row, ())
+
+    async def _ask(self, case: Case, row: RowResult) -> None:
+        calls_before = len(row.usage)
+        row.status, row.error, row.scores = "pending", None, {}
+        try:
+            await self._converse(case, row)
+        except (StoppedError, asyncio.CancelledError):
+            if len(row.usage) > calls_before:
+                self._changed(row)
+            raise
+        except Exception as error:
+            if partial := getattr(error, "partial_text", None):
+                row.transcript.messages.append(Message(role="assistant", content=partial))
+            row.error = well_formed(
+                str(error) if isinstance(error, EvalcoreError) else f"{type(error).__name__}: {error}"
+            )
+            row.scores = {
+                m.name: Score(status="error", reason="there is no reply to score") for m in self._assembly.metrics
+            }
+            row.settle()
+        else:
+            row.replied = True
+        self._changed(row)
+
+    async def _converse(self, case: Case, row: RowResult) -> None:
+        assembly, meter = self._assembly, Meter(self._control, row)
+        if assembly.options.rescore_of:
+            raise EvalcoreError(f"run {assembly.options.rescore_of} has no reply for this row")
+        for tries in range(1, assembly.target.retries + 2):
+            row.transcript = Transcript()
+            try:
+                async with assembly.target.session(case, meter) as session:
+                    await assembly.driver.drive(case, session, row.transcript, meter)
+                return
+            except StartAfreshError:
+                if tries > assembly.target.retries:
+                    raise
+            row.retries += 1
+            await back_off(tries)
+
+    async def _score(self, metrics: list[Metric], case: Case, row: RowResult, repeats: Sequence[RowResult]) -> None:
+        sample = Sample(case, row, Meter(self._control, row), self._assembly.context, repeats)
+        row.status, waiting = "pending", []
+        for metric in metrics:
+            row.scores.pop(metric.name, None)
+            scored = score(metric, sample)
+            if isinstance(scored, Score):
+                row.scores[metric.name] = scored
+            else:
+                waiting.append(self._keep(row, metric.name, scored))
+        await _together(waiting)
+        if len(row.scores) == len(self._assembly.metrics):
+            row.scores = {metric.name: row.scores[metric.name] for metric in self._assembly.metrics}
+            row.settle()
+        self._changed(row)
+
+    async def _keep(self, row: RowResult, name: str, scoring: Awaitable[Score]) -> None:
+        row.scores[name] = await scoring
+        self._changed(row)
+
+
+async def _together(work: Sequence[Awaitable[None]]) -> None:
+    """Waits for all the work. One part meeting the stop flag does not cut off another's paid call."""
+    if len(work) == 1:
+        with contextlib.suppress(StoppedError):
+            await work[0]
+    elif work:
+        for outcome in await asyncio.gather(*work, return_exceptions=True):
+            if isinstance(outcome, BaseException) and not isinstance(outcome, StoppedError):
+                raise outcome

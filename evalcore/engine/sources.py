@@ -1,0 +1,158 @@
+"""Where a plan comes from, and pinning what it refers to by name."""
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from evalcore.datasets.reading import read_cases
+from evalcore.schema.base import validate
+from evalcore.schema.dataset import DatasetRef, DatasetVersion
+from evalcore.schema.errors import NotFoundError, UsageError
+from evalcore.schema.plan import Plan
+from evalcore.schema.run import RunOptions
+from evalcore.schema.text import well_formed
+from evalcore.store import datasets, plans
+from evalcore.store.saved import Shelf
+
+PLAN_SUFFIXES = (".yaml", ".yml", ".json")
+LARGEST_PLAN = 2**20
+MOST_PLAN_VALUES = 100_000
+DEEPEST_PLAN = 40
+
+
+@dataclass(frozen=True)
+class PlanSource:
+    """A plan with the folder that its paths start from."""
+
+    plan: Plan
+    base_dir: Path
+    restricted: bool = False
+    """It, or something that it uses, was saved through the web."""
+
+
+PlanLike = str | Path | Plan | PlanSource
+
+
+def resolve(plan: PlanLike, workspace: str | None = None) -> PlanSource:
+    """A plan from its file, from the store, or as given."""
+    if isinstance(plan, PlanSource):
+        return plan
+    if isinstance(plan, Plan):
+        return PlanSource(plan, Path.cwd())
+    if isinstance(plan, Path) or plan.lower().endswith(PLAN_SUFFIXES):
+        return PlanSource(validate(Plan, read_document(Path(plan)), str(plan)), Path(plan).absolute().parent)
+    return from_store(plans.find(plan, workspace))
+
+
+def from_store(stored: plans.StoredPlan) -> PlanSource:
+    """A stored plan's current version."""
+    return PlanSource(stored.load(), Path(stored.base_dir or "."), stored.origin == "web")
+
+
+def read_document(path: Path) -> Any:
+    """A YAML or JSON file of settings."""
+    try:
+        if path.stat().st_size > LARGEST_PLAN:
+            raise UsageError(f"{path} is larger than 1 MiB; keep the rows in a dataset file")
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8; save it as UTF-8") from None
+    return parse_document(text, str(path), is_json=path.suffix.lower() == ".json")
+
+
+def parse_document(text: str, where: str, *, is_json: bool = False) -> Any:
+    """YAML 1.2 or JSON, as plain JSON data of a bounded size."""
+    try:
+        data = json.loads(text) if is_json else _parse_yaml(text, where)
+    except json.JSONDecodeError as error:
+        raise UsageError(f"{where}, line {error.lineno}: not valid JSON: {error.msg}") from None
+    except RecursionError:
+        raise UsageError(f"{where} is nested more than {DEEPEST_PLAN} deep") from None
+    # A few YAML aliases can stand for billions of values.
+    unread, count = [(data, 0)], 0
+    while unread:
+        value, depth = unread.pop()
+        if (count := count + 1) > MOST_PLAN_VALUES or depth > DEEPEST_PLAN:
+            raise UsageError(
+                f"{where} has more than {MOST_PLAN_VALUES} values, or is nested more than {DEEPEST_PLAN} deep"
+            )
+        items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        unread += [(item, depth + 1) for item in items]
+    return well_formed(json.loads(json.dumps(data, default=str)))
+
+
+def _parse_yaml(text: str, where: str) -> Any:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    try:
+        return YAML(typ="safe", pure=True).load(text)
+    except (YAMLError, TypeError, ValueError) as error:
+        # The library's own message quotes the line, which may hold a credential.
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None) or "it cannot be read"
+        line = f", line {mark.line + 1}" if mark else ""
+        advice = ". Put quotes around values with {{ ... }} or ${...} in them" if "{{" in text or "${" in text else ""
+        raise UsageError(f"{where}{line}: not valid YAML: {problem.partition(' with value')[0]}{advice}") from None
+
+
+def pin_presets(source: PlanSource) -> PlanSource:
+    """The plan with each `{preset: NAME}` spelled out, so that later edits of the preset leave it alone."""
+    shelf, metrics, restricted = Shelf("preset", source.plan.workspace), [], source.restricted
+    for spec in source.plan.metrics:
+        if "preset" in spec:
+            preset = shelf.require(str(spec["preset"]))
+            restricted |= preset.origin == "web"
+            spec = preset.spec | {"name": preset.name} | {key: value for key, value in spec.items() if key != "preset"}
+        metrics.append(spec)
+    return replace(source, plan=source.plan.model_copy(update={"metrics": metrics}), restricted=restricted)
+
+
+def pin_target(source: PlanSource, options: RunOptions) -> PlanSource:
+    """The plan with the saved agent and the model that this run tests."""
+    plan, restricted = source.plan, source.restricted
+    name = options.target or (plan.target.name if plan.target.type == "saved" else None)
+    if not name and not options.model:
+        return source
+    target = plan.target.model_dump(mode="json")
+    if name:
+        agent = Shelf("agent", plan.workspace, plan.project).require(name)
+        target, restricted = agent.spec, restricted or agent.origin == "web"
+    if options.model:
+        if target["type"] in ("recorded", "voice"):
+            raise UsageError(f"a `{target['type']}` target cannot be given a model")
+        target = target | {"model": options.model}
+    pinned = validate(Plan, plan.model_dump(mode="json") | {"target": target}, plan.name)
+    return replace(source, plan=pinned, restricted=restricted)
+
+
+def pick_dataset(source: PlanSource, choice: str | None) -> tuple[str, DatasetVersion]:
+    """The name and version of the dataset that a run uses: the one chosen, or the plan's first."""
+    plan = source.plan
+    if not choice and not plan.dataset:
+        raise UsageError("dataset: this key is required; name a CSV or JSONL file")
+    for ref in plan.dataset:
+        if choice in (None, ref.path, dataset_name(ref)):
+            return dataset_name(ref), load_dataset(source, ref)
+    try:
+        return datasets.find(plan.workspace, plan.project, str(choice))
+    except NotFoundError as error:
+        attached = ", ".join(dataset_name(ref) for ref in plan.dataset) or "none"
+        raise NotFoundError(f"{error}. The plan's own datasets are: {attached}") from None
+
+
+def load_dataset(source: PlanSource, ref: DatasetRef) -> DatasetVersion:
+    """The version that a reference stands for. A file is stored by its content, under no name."""
+    plan = source.plan
+    if ref.path:
+        return datasets.save_version(read_cases(ref, source.base_dir))
+    numbered = ref.name and ref.version and len(ref.version) < 6
+    reference = f"{ref.name}@{ref.version}" if numbered else ref.version or ref.name or ""
+    return datasets.find(plan.workspace, plan.project, reference)[1]
+
+
+def dataset_name(ref: DatasetRef) -> str:
+    """What a dataset is called: its name, or its file's."""
+    return ref.name or (Path(ref.path).stem if ref.path else ref.version or "")

@@ -1,0 +1,73 @@
+"""Where a model is reached, and with which key."""
+
+import os
+from dataclasses import dataclass
+
+from evalcore.llm.prices import table_entry
+from evalcore.net.secrets import credential, pinned_url, setting, url_setting, with_credentials
+from evalcore.schema.connection import ModelSpec
+from evalcore.schema.errors import UsageError
+
+# Providers that speak OpenAI's protocol: their address and the variable that holds their key.
+_OPENAI_STYLE: dict[str, tuple[str | None, str | None]] = {
+    "openai": ("https://api.openai.com/v1", "OPENAI_API_KEY"),
+    "openrouter": ("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
+    "groq": ("https://api.groq.com/openai/v1", "GROQ_API_KEY"),
+    "deepseek": ("https://api.deepseek.com/v1", "DEEPSEEK_API_KEY"),
+    "xai": ("https://api.x.ai/v1", "XAI_API_KEY"),
+    "cerebras": ("https://api.cerebras.ai/v1", "CEREBRAS_API_KEY"),
+    "deepinfra": ("https://api.deepinfra.com/v1/openai", "DEEPINFRA_API_KEY"),
+    "hosted_vllm": (None, None),
+    "lm_studio": (None, None),
+}
+
+
+@dataclass(frozen=True)
+class Address:
+    """A model's spec with the environment resolved."""
+
+    model: str
+    """As `provider/name`."""
+    api_base: str | None
+    api_key: str | None
+    direct: bool
+    """Whether it is called without litellm."""
+
+    @property
+    def provider(self) -> str:
+        """The part of the name before the first slash."""
+        return self.model.partition("/")[0]
+
+    @property
+    def name(self) -> str:
+        """The name as the provider knows it."""
+        return self.model.partition("/")[2]
+
+    @property
+    def pinned(self) -> str:
+        """What a run records of it, free of secrets."""
+        return f"{self.model} at {pinned_url(self.api_base)}" if self.api_base else self.model
+
+
+def locate(spec: ModelSpec) -> Address:
+    """Resolves a model's name, address and key, or says what is missing."""
+    model = setting(spec.model)
+    if "/" not in model:
+        provider = "openai" if spec.api_base else table_entry(model).get("litellm_provider")
+        if not provider:
+            raise UsageError(f"write the model `{model}` with its provider, such as openai/{model}")
+        model = f"{provider}/{model}"
+    provider = model.partition("/")[0]
+    direct = spec.route == "auto" and provider in _OPENAI_STYLE
+    api_key = with_credentials(spec.api_key) if spec.api_key else None
+    if spec.api_base:
+        return Address(model, url_setting(spec.api_base).rstrip("/"), api_key, direct)
+    if provider not in _OPENAI_STYLE:
+        return Address(model, None, api_key, direct=False)
+    api_base, key_variable = _OPENAI_STYLE[provider]
+    if provider == "openai" and os.environ.get("OPENAI_BASE_URL"):
+        # The key in such an environment belongs to that address, as with OpenAI's own client.
+        api_base = url_setting("${OPENAI_BASE_URL}").rstrip("/")
+    if not api_base or not key_variable:
+        raise UsageError(f"the model `{model}` needs `api_base`, the address of its server")
+    return Address(model, api_base, api_key or credential(key_variable), direct)

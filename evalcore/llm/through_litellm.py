@@ -1,0 +1,57 @@
+"""Every provider that does not speak OpenAI's protocol. This is the only module that imports litellm."""
+
+import functools
+import os
+from typing import Any
+
+from evalcore.llm.providers import Address
+from evalcore.net.errors import CallError, status_error
+from evalcore.net.secrets import remember
+from evalcore.schema.connection import ModelSpec
+from evalcore.schema.errors import UsageError
+
+_CREDENTIAL_SUFFIXES = ("_API_KEY", "_SECRET_ACCESS_KEY", "_SESSION_TOKEN", "_AD_TOKEN", "_TOKEN_BEDROCK")
+# These take credentials from files and instance roles too, which only a call can test.
+_AMBIENT_CREDENTIALS = ("bedrock", "sagemaker", "vertex_ai", "azure", "ollama")
+
+
+@functools.cache
+def _litellm() -> Any:
+    # Left alone, importing it fetches a price table, loads `.env` and prints banners.
+    os.environ.update(LITELLM_LOCAL_MODEL_COST_MAP="true", LITELLM_OFFLINE_MODE="true", LITELLM_MODE="PRODUCTION")
+    import litellm
+
+    litellm.suppress_debug_info = True
+    return litellm
+
+
+def check(address: Address) -> None:
+    """Refuses a provider that litellm does not know, or whose key is not set."""
+    litellm = _litellm()
+    if address.provider not in litellm.provider_list:
+        raise UsageError(
+            f"`{address.provider}` is not a provider; for an OpenAI-style server write openai/{address.model}"
+        )
+    for name, value in os.environ.items():
+        if name.endswith(_CREDENTIAL_SUFFIXES):
+            remember(value, f"${{{name}}}")
+    if not (address.api_key or address.api_base or address.provider.startswith(_AMBIENT_CREDENTIALS)):
+        found = litellm.validate_environment(address.model)
+        if not found["keys_in_environment"] and found["missing_keys"]:
+            raise UsageError(f"the model `{address.model}` needs `api_key`, or {' or '.join(found['missing_keys'])}")
+
+
+async def call(function: str, address: Address, spec: ModelSpec, arguments: dict[str, Any]) -> Any:
+    """Calls one of litellm's async functions once, with its own retries off and its errors translated."""
+    # With no key at all, litellm would send the provider's key from the environment to a custom address.
+    api_key = address.api_key or ("no-key" if address.api_base else None)
+    fixed = {"model": address.model, "api_base": address.api_base, "api_key": api_key, "timeout": spec.timeout}
+    try:
+        return await getattr(_litellm(), function)(**arguments | fixed, num_retries=0, max_retries=0)
+    except Exception as error:
+        status = getattr(error, "status_code", None)
+        if not isinstance(status, int):
+            raise CallError(f"{type(error).__name__}: {error}") from None
+        headers = getattr(error, "litellm_response_headers", None)
+        headers = headers or getattr(getattr(error, "response", None), "headers", None)
+        raise status_error(status, str(error), headers) from None

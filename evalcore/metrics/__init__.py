@@ -1,0 +1,1 @@
+"""Metrics score a finished transcript and remember nothing."""

@@ -1,0 +1,1 @@
+"""HTTP, deadlines, retries, limits and the scrubbing of secrets."""

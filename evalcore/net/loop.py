@@ -1,0 +1,62 @@
+"""The one event loop on which a process makes its calls.
+
+Prefect tasks, web requests and scripts all hand their work to it. Limits, pauses and connection pools are therefore
+plain asyncio objects, shared by every batch and run in the process, and callers may have a loop of their own.
+"""
+
+import asyncio
+import contextvars
+import sys
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_lock = threading.Lock()
+_loop: asyncio.AbstractEventLoop | None = None
+
+
+def submit(work: Coroutine[Any, Any, T]) -> Future[T]:
+    """Starts a coroutine on the shared loop."""
+    global _loop
+    with _lock:
+        if _loop is None:
+            _loop = _new_loop()
+            threading.Thread(target=_loop.run_forever, name="evalcore-calls", daemon=True).start()
+    return asyncio.run_coroutine_threadsafe(work, _loop)
+
+
+def wait_for(work: Coroutine[Any, Any, T]) -> T:
+    """Runs a coroutine on the shared loop, from any other thread. An interrupt cancels it."""
+    future = submit(work)
+    try:
+        return future.result()
+    finally:
+        future.cancel()
+
+
+async def in_daemon_thread(function: Callable[[], T]) -> T:
+    """Runs code that may hang. Unlike a pool's thread, this one never holds up the process's exit."""
+    future: Future[T] = Future()
+
+    def work() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(function())
+            except Exception as error:
+                future.set_exception(error)
+            except SystemExit as error:
+                future.set_exception(RuntimeError(f"the function called sys.exit({error.code})"))
+
+    threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
+    return await asyncio.wrap_future(future)
+
+
+def _new_loop() -> asyncio.AbstractEventLoop:
+    if sys.platform == "win32":
+        return asyncio.new_event_loop()
+    import uvloop
+
+    return uvloop.new_event_loop()

@@ -1,0 +1,1 @@
+"""Plans, cases, transcripts and results as pydantic models, with no I/O."""

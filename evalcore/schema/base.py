@@ -1,0 +1,107 @@
+"""Base classes of the models, and validation errors turned into advice."""
+
+import difflib
+import hashlib
+import json
+from collections.abc import Iterable
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, StringConstraints, TypeAdapter, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from evalcore.schema.errors import UsageError
+
+T = TypeVar("T")
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^\P{Cc}*$")]
+
+
+class Record(BaseModel):
+    """Data that evalcore writes itself."""
+
+    model_config = ConfigDict(defer_build=True)
+
+
+class Spec(BaseModel):
+    """Settings that a person writes. Unknown keys are refused with a suggestion."""
+
+    model_config = ConfigDict(
+        defer_build=True,
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        hide_input_in_errors=True,
+        serialize_by_alias=True,
+        use_attribute_docstrings=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        if isinstance(data, dict) and cls.model_config.get("extra") == "forbid":
+            known = [field.alias or name for name, field in cls.model_fields.items()]
+            for key in data:
+                if key not in known:
+                    raise ValueError(f"unknown key `{key}`. {suggest(str(key), known)}")
+        return data
+
+
+def suggest(given: str, known: Iterable[str]) -> str:
+    """A sentence that names the nearest known word, or all of them."""
+    choices = sorted(known)
+    if nearest := difflib.get_close_matches(given.lower(), choices, n=1):
+        return f"Did you mean `{nearest[0]}`?"
+    return f"Choose from: {', '.join(choices)}." if choices else "There are none to choose from."
+
+
+def validate(kind: type[T], data: Any, where: str) -> T:
+    """Validates what a person wrote. The error names each key, and never repeats a value: it may be a secret."""
+    try:
+        return TypeAdapter(kind).validate_python(data)
+    except ValidationError as error:
+        raise UsageError("\n".join(f"{where}: {problem}" for problem in problems(error, data))) from None
+
+
+def problems(error: ValidationError, data: Any) -> list[str]:
+    """One line for each fault, led by the key that holds it."""
+    lines = (": ".join(filter(None, (_key_path(detail, data), _advice(detail)))) for detail in error.errors())
+    return list(dict.fromkeys(lines))
+
+
+def _key_path(detail: ErrorDetails, data: Any) -> str:
+    # Pydantic's location also names union members, which the person never typed.
+    path = ""
+    for depth, part in enumerate(detail["loc"], 1):
+        if isinstance(data, list) and isinstance(part, int) and part < len(data):
+            path, data = f"{path}[{part}]", data[part]
+        elif isinstance(data, dict) and part in data:
+            path, data = f"{path}.{part}", data[part]
+        elif detail["type"] == "missing" and depth == len(detail["loc"]):
+            path = f"{path}.{part}"
+    return path.lstrip(".")
+
+
+def _advice(detail: ErrorDetails) -> str:
+    context = detail.get("ctx", {})
+    match detail["type"]:
+        case "missing":
+            return "this key is required; add it"
+        case "union_tag_not_found":
+            return "add the key `type`"
+        case "union_tag_invalid":
+            known = context["expected_tags"].replace("'", "").split(", ")
+            return f"unknown type `{context['tag']}`. {suggest(context['tag'], known)}"
+        case "model_type" | "model_attributes_type" | "dict_type":
+            return "write this as keys and values"
+    return detail["msg"].removeprefix("Value error, ").replace("Input should", "should")
+
+
+def digest(value: Any, length: int = 16) -> str:
+    """A stable hash of JSON data, whatever the order of its keys."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:length]
+
+
+def as_list(value: Any) -> Any:
+    """Lets a person write one item where a list is expected."""
+    return value if value is None or isinstance(value, list | tuple) else [value]

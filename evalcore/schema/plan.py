@@ -1,0 +1,62 @@
+"""The test plan."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from evalcore.schema.base import Name, Spec, as_list, digest
+from evalcore.schema.connection import ModelSpec
+from evalcore.schema.dataset import DatasetRefs
+from evalcore.schema.gate import GateSpec
+from evalcore.schema.modes import ConversationSpec, Mode, RedTeamSpec
+from evalcore.schema.schedule import Schedule
+from evalcore.schema.targets import TargetSpec
+
+DEFAULT_WORKSPACE = "default"
+
+PlanStatus = Literal["draft", "ready", "archived"]
+MetricSpec = Annotated[
+    dict[str, Any], BeforeValidator(lambda value: {"type": value} if isinstance(value, str) else value)
+]
+ShortModel = Annotated[ModelSpec, BeforeValidator(lambda value: {"model": value} if isinstance(value, str) else value)]
+
+
+class Plan(Spec):
+    """What to test, how to call it, what good means, and where the cases come from."""
+
+    name: Name
+    project: Name
+    workspace: Name = DEFAULT_WORKSPACE
+    description: str | None = None
+    mode: Mode = "eval_single_turn"
+    status: PlanStatus = "draft"
+    """A label that only a person changes. Drafts run; archived plans are hidden and keep their runs."""
+    dataset: DatasetRefs = []
+    """One dataset or several. A run uses one: the first, unless it picks another."""
+    target: TargetSpec
+    judge: ShortModel | None = None
+    """The model that scores judged metrics."""
+    model: ShortModel | None = None
+    """The model that plays users and attackers, and writes datasets."""
+    metrics: Annotated[list[MetricSpec], BeforeValidator(lambda value: as_list(value) or [])] = []
+    conversation: ConversationSpec | None = None
+    redteam: RedTeamSpec | None = None
+    repeats: int = Field(1, ge=1, le=100)
+    """How often each case is asked."""
+    budget_usd: float | None = Field(None, gt=0)
+    """The run stops, resumably, when it has spent this much."""
+    gate: GateSpec = GateSpec()
+    schedule: Schedule | None = None
+
+    def as_written(self) -> dict[str, Any]:
+        """The plan as a file would hold it, without defaults."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def content(self) -> dict[str, Any]:
+        """What a version holds: all but the status, with defaults spelled out so that they never shift."""
+        return self.model_dump(mode="json", exclude={"status"})
+
+    @property
+    def version(self) -> str:
+        """A hash of the content."""
+        return digest(self.content())

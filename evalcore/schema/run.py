@@ -1,0 +1,178 @@
+"""A run: what was asked for, what was pinned, and how it went."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import Field
+
+from evalcore.schema.base import Record, Spec
+from evalcore.schema.gate import GateResult
+from evalcore.schema.result import Role
+
+RunStatus = Literal["running", "completed", "interrupted", "stopped"]
+
+
+class RunOptions(Spec):
+    """What one run changes about its plan."""
+
+    dataset: str | None = None
+    """A dataset's name or version."""
+    target: str | None = None
+    """A saved agent to test in place of the plan's target."""
+    model: str | None = None
+    """The model that the target should use."""
+    baseline: str | None = None
+    budget_usd: float | None = Field(None, gt=0)
+    limit: int | None = Field(None, ge=1)
+    sample: int | None = Field(None, ge=1)
+    tags: list[str] = []
+    cases: list[str] = []
+    failed_from: str | None = None
+    cache: bool = True
+    """Whether the judge's verdicts may come from the cache."""
+    rescore_of: str | None = None
+    """The run whose replies are scored again. The target is never called."""
+    group: str | None = None
+    """Ties runs together, as a leaderboard does."""
+    trigger: str | None = None
+    """What started the run, if not a person."""
+    git_commit: str | None = None
+    git_branch: str | None = None
+
+
+class RunDetails(Record):
+    """What a run pinned when it was prepared."""
+
+    options: RunOptions = RunOptions()
+    base_dir: str | None = None
+    """The folder that the plan's paths start from."""
+    restricted: bool = False
+    """The plan or its agent was saved through the web, so the operator's limits apply."""
+    plan_status: str = "draft"
+    dataset_name: str | None = None
+    whole_dataset: bool = True
+    settings: dict[str, str] = {}
+    """Model names and URLs as the environment resolved them. Of a URL, only the host and a hash."""
+    metrics: dict[str, str] = {}
+    """Each metric's fingerprint, by name."""
+    judged: list[str] = []
+    """The metrics that ask the judge."""
+    judge_model: str | None = None
+    """A hash of the judge's model and parameters."""
+    judge_fingerprint: str | None = None
+    """A hash of `judge_model` and the judged metrics' fingerprints."""
+    repeats: int = 1
+    baseline: str | None = None
+    """The baseline that the gate compares with."""
+    parallel_batches: int = 1
+    notes: list[str] = []
+    """What the person who started the run should know."""
+
+
+class MetricSummary(Record):
+    """One metric over a run."""
+
+    mean: float | None = None
+    passed: int = 0
+    failed: int = 0
+    errors: int = 0
+    skipped: int = 0
+    cached: int = 0
+
+
+class RoleUsage(Record):
+    """What the target, the plan's model or the judge used over a run."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = 0.0
+    reported: bool = False
+    """False for an agent that says nothing of its own cost."""
+    models: list[str] = []
+    """The models that the provider says it served."""
+    adapted: list[str] = []
+
+
+class Summary(Record):
+    """A run in figures. `total` is `passed + failed + errors + pending`."""
+
+    run_id: str
+    status: RunStatus
+    stop_reason: str | None = None
+    plan: str
+    project: str
+    workspace: str
+    mode: str
+    total: int
+    passed: int = 0
+    failed: int = 0
+    errors: int = 0
+    pending: int = 0
+    rows_with_errors: int = 0
+    """Rows with any errored metric, failed ones included."""
+    retries: int = 0
+    pass_rate: float | None = None
+    ci95: tuple[float, float] | None = None
+    cost_usd: float | None = None
+    usage: dict[Role, RoleUsage] = {}
+    latency_ms: dict[str, float] = {}
+    metrics: dict[str, MetricSummary] = {}
+    gate: GateResult = GateResult(passed=False, incomplete=True)
+    findings: dict[str, Any] | None = None
+    """A red-team run's attack success rates."""
+    plan_version: str
+    dataset_version: str
+    judge_fingerprint: str | None = None
+    settings: dict[str, str] = {}
+    agent_versions: list[str] = []
+    git_commit: str | None = None
+    git_branch: str | None = None
+    trigger: str | None = None
+    notes: list[str] = []
+    started_at: datetime
+    finished_at: datetime | None = None
+
+    @property
+    def exit_code(self) -> int:
+        """0 if the gate passed, 1 if it failed, 3 if the result is incomplete."""
+        return 3 if self.gate.incomplete else 0 if self.gate.passed else 1
+
+
+class Run(Record):
+    """A run as the store keeps it."""
+
+    id: str
+    workspace: str
+    project: str
+    plan_name: str
+    plan_version: str
+    dataset_version: str
+    total: int
+    details: RunDetails
+    status: RunStatus = "running"
+    stop_status: RunStatus | None = None
+    """The stop flag: the status that the run ends with once its batches have let go."""
+    stop_reason: str | None = None
+    revision: int = 0
+    """Grows whenever rows change."""
+    spent_usd: float = 0
+    budget_usd: float | None = None
+    owner: str | None = None
+    """The process that drives the run, as `host:pid`."""
+    group_id: str | None = None
+    git_commit: str | None = None
+    git_branch: str | None = None
+    created_at: datetime
+    heartbeat_at: datetime
+    finished_at: datetime | None = None
+    summary: Summary | None = None
+
+
+class Batch(Record):
+    """The cases that one task works on, with all their repeats."""
+
+    number: int
+    positions: list[int]
+    attempt: int = 0

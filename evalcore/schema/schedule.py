@@ -1,0 +1,3 @@
+"""When a stored plan runs by itself."""
+
+Schedule = str

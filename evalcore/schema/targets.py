@@ -1,0 +1,69 @@
+"""The kinds of target that a plan can name."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from evalcore.schema.base import Name, Spec
+from evalcore.schema.connection import Connection, Limits, ModelSpec
+from evalcore.schema.http import Auth, HttpSpec, Match
+from evalcore.schema.references import NoCredentials, Url
+from evalcore.schema.voice import VoiceSpec
+
+ImportPath = Annotated[str, Field(pattern=r"^[\w.]+:[\w.]+$")]
+
+
+class AgentSpec(Connection):
+    """An endpoint that takes `{messages, model?}` and answers `{response, tool_calls}`."""
+
+    type: Literal["agent"]
+    url: Url
+    auth: Auth | None = None
+    blocked: Match | None = None
+    """How a guardrail's block looks. Such a reply is an answer, not an error."""
+    inputs: Annotated[dict[str, Any], NoCredentials] = {}
+    """Further keys of the request body."""
+    model: str | None = None
+    """The model to ask the agent for."""
+    provider: str = "openrouter"
+    """Whose models the agent can be asked for. Any but OpenRouter gets names without the `provider/` part."""
+
+
+class ModelTargetSpec(ModelSpec):
+    """An agent defined here: a model, its instructions and its tools."""
+
+    type: Literal["model"]
+    system_prompt: str | None = None
+    tools: list[dict[str, Any]] = []
+    """Each with `name`, `description` and `parameters` as JSON Schema. Tools are offered, never run."""
+
+
+class PythonSpec(Limits):
+    """A function, sync or async."""
+
+    type: Literal["python"]
+    call: ImportPath
+    """`package.module:function`, importable from the plan's folder."""
+    retries: int = Field(0, ge=0, le=20)
+    model: str | None = None
+    """Passed to a function that has a `model` parameter."""
+
+
+class RecordedSpec(Spec):
+    """Scores the dataset's `output` column and calls nothing."""
+
+    type: Literal["recorded"]
+
+
+class SavedSpec(Spec):
+    """An agent saved in the project. `target: NAME` is short for this."""
+
+    type: Literal["saved"]
+    name: Name
+
+
+TargetSpec = Annotated[
+    HttpSpec | AgentSpec | ModelTargetSpec | PythonSpec | RecordedSpec | VoiceSpec | SavedSpec,
+    Field(discriminator="type"),
+    BeforeValidator(lambda value: {"type": "saved", "name": value} if isinstance(value, str) else value),
+]

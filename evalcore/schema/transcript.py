@@ -1,0 +1,138 @@
+"""What was said."""
+
+import json
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from pydantic import Field, field_validator, model_validator
+
+from evalcore.schema.base import Record
+from evalcore.schema.text import as_text, well_formed
+
+
+class ToolCall(Record):
+    """A tool call as the agent made it. OpenAI's and Anthropic's shapes are read too."""
+
+    tool: str
+    arguments: Any = Field(default_factory=dict)
+    """An object, or the raw text when that is not valid JSON."""
+    output: Any = None
+    id: str | int | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_any_shape(cls, data: Any) -> Any:
+        if isinstance(data, str):
+            return {"tool": data}
+        if not isinstance(data, dict):
+            return data
+        call = data | data["function"] if isinstance(data.get("function"), dict) else data
+        given = (call[key] for key in ("arguments", "args", "input", "parameters") if call.get(key) not in (None, ""))
+        arguments: Any = next(given, {})
+        if isinstance(arguments, str):
+            try:
+                arguments = well_formed(json.loads(arguments))
+            except (ValueError, RecursionError):
+                arguments = str(arguments)
+        return call | {"tool": call.get("tool", call.get("name")), "arguments": arguments}
+
+
+class Message(Record):
+    """One turn. A reply also carries what the target reported with it."""
+
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str = ""
+    tool_calls: list[ToolCall] = Field(default_factory=list)
+    tool_call_id: str | None = None
+    retrieved: list[str] | None = None
+    """What the agent fetched. None means that it did not say; an empty list, that it found nothing."""
+    latency_ms: float | None = None
+    first_token_ms: float | None = None
+    version: str | None = None
+    """The version that the agent reported."""
+    blocked: bool = False
+    """A guardrail answered in the agent's place."""
+    final: bool = False
+    """The agent ended the conversation with this reply."""
+    details: dict[str, Any] = Field(default_factory=dict)
+    """What only one channel or driver knows, such as audio timings."""
+
+    @field_validator("content", "tool_calls", mode="before")
+    @classmethod
+    def _read_openai_forms(cls, value: Any, info: Any) -> Any:
+        if info.field_name == "tool_calls":
+            return value or []
+        if isinstance(value, list) and all(isinstance(part, dict) and "text" in part for part in value):
+            return "".join(as_text(part["text"]) for part in value)
+        return "" if value is None else value
+
+
+class Transcript(Record):
+    """A conversation with the target, led by the history that the case supplied."""
+
+    messages: list[Message] = Field(default_factory=list)
+    given: int = 0
+    """How many leading messages came from the case's history, not from this conversation."""
+    ended: str | None = None
+    """Why the conversation ended."""
+    details: dict[str, Any] = Field(default_factory=dict)
+    """What only one channel or driver knows, such as a recording or the evidence of a breach."""
+
+    @property
+    def replies(self) -> list[Message]:
+        """What the target said."""
+        return [message for message in self.messages[self.given :] if message.role == "assistant"]
+
+    @property
+    def output(self) -> str | None:
+        """The last reply's text."""
+        replies = self.replies
+        return replies[-1].content if replies else None
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        """Every tool call that the target made."""
+        return [call for reply in self.replies for call in reply.tool_calls]
+
+    @property
+    def retrieved(self) -> list[str] | None:
+        """Every passage that the target fetched, or None if it never said."""
+        reported = [reply.retrieved for reply in self.replies if reply.retrieved is not None]
+        return [passage for passages in reported for passage in passages] if reported else None
+
+    @property
+    def latency_ms(self) -> float | None:
+        """The mean time that a reply took."""
+        times = [reply.latency_ms for reply in self.replies if reply.latency_ms is not None]
+        return sum(times) / len(times) if times else None
+
+
+def openai_messages(messages: Iterable[Message]) -> list[dict[str, Any]]:
+    """Messages in OpenAI's chat format, where each tool call must be followed by its result."""
+    listed = list(messages)
+    chat: list[dict[str, Any]] = []
+    unanswered: list[str] = []
+    for index, message in enumerate(listed):
+        if message.role == "tool":
+            call_id = message.tool_call_id or (unanswered.pop(0) if unanswered else "call")
+            chat.append({"role": "tool", "tool_call_id": call_id, "content": message.content})
+        elif not message.tool_calls:
+            chat.append({"role": message.role, "content": message.content})
+        else:
+            calls = {str(call.id or f"call_{index}_{n}"): call for n, call in enumerate(message.tool_calls)}
+            request = {"role": "assistant", "content": None, "tool_calls": [_openai_call(*c) for c in calls.items()]}
+            if index + 1 < len(listed) and listed[index + 1].role == "tool":
+                chat.append(request | {"content": message.content or None})
+                unanswered = list(calls)
+                continue
+            chat.append(request)
+            for call_id, call in calls.items():
+                result = "ok" if call.output is None else as_text(call.output)
+                chat.append({"role": "tool", "tool_call_id": call_id, "content": result})
+            if message.content:
+                chat.append({"role": "assistant", "content": message.content})
+    return chat
+
+
+def _openai_call(call_id: str, call: ToolCall) -> dict[str, Any]:
+    return {"id": call_id, "type": "function", "function": {"name": call.tool, "arguments": as_text(call.arguments)}}

@@ -1,0 +1,1 @@
+"""SQL holds the truth; Parquet is derived from it."""

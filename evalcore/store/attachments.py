@@ -1,0 +1,22 @@
+"""Files that belong to a run, such as recordings. They are in SQL because workers share no disk."""
+
+from sqlalchemy import select
+
+from evalcore.schema.errors import NotFoundError
+from evalcore.store.database import reading, upsert, writing
+from evalcore.store.tables.core import attachments
+
+
+def save(run_id: str, attachment_id: str, media_type: str, data: bytes) -> None:
+    """Stores a file."""
+    with writing() as db:
+        upsert(db, attachments, [{"run_id": run_id, "id": attachment_id, "media_type": media_type, "data": data}])
+
+
+def load(run_id: str, attachment_id: str) -> tuple[str, bytes]:
+    """A file's media type and bytes."""
+    with reading() as db:
+        found = db.execute(select(attachments).filter_by(run_id=run_id, id=attachment_id)).first()
+    if not found:
+        raise NotFoundError(f"run {run_id} has no attachment `{attachment_id}`")
+    return found.media_type, found.data

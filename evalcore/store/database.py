@@ -1,0 +1,164 @@
+"""Opens the store that the environment names, and brings its schema up to date."""
+
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, exc, inspect, make_url, text
+
+from evalcore.net.secrets import remember, scrub
+from evalcore.schema.errors import StoreError, UsageError
+from evalcore.store.tables import REVISION, all_tables
+
+_SCHEMA_LOCK = 0x6576616C
+_engines: dict[str, Engine] = {}
+_opening = threading.Lock()
+
+
+def home() -> Path:
+    """The folder that holds the SQLite file and Parquet."""
+    return Path(os.environ.get("EVALCORE_HOME") or ".evalcore").expanduser().absolute()
+
+
+def engine() -> Engine:
+    """The engine of the current store."""
+    location = os.environ.get("EVALCORE_DATABASE_URL") or str(home() / "evalcore.db")
+    with _opening, _translated_errors():
+        if location not in _engines:
+            _engines[location] = _open(location)
+        return _engines[location]
+
+
+def close_all() -> None:
+    """Closes every store's connections. The next use opens them again."""
+    with _opening:
+        while _engines:
+            _engines.popitem()[1].dispose()
+
+
+def is_postgres() -> bool:
+    """Whether the store is one that other machines can reach."""
+    return engine().dialect.name == "postgresql"
+
+
+@contextmanager
+def reading() -> Iterator[Connection]:
+    """A connection for queries."""
+    with _translated_errors(), engine().connect() as connection:
+        yield connection
+
+
+@contextmanager
+def writing() -> Iterator[Connection]:
+    """A transaction, committed if the block ends well."""
+    with _translated_errors(), _transaction(engine()) as connection:
+        yield connection
+
+
+def upsert(db: Connection, table: Table, rows: Sequence[dict[str, Any]], *, replace: bool = True) -> None:
+    """Inserts rows. One whose key is taken replaces the old row, or is left out."""
+    if db.dialect.name == "postgresql":
+        from sqlalchemy.dialects.postgresql import insert
+    else:
+        from sqlalchemy.dialects.sqlite import insert  # type: ignore[assignment]
+    statement = insert(table)
+    if replace:
+        values = {name: statement.excluded[name] for name in rows[0] if not table.c[name].primary_key}
+        db.execute(statement.on_conflict_do_update(index_elements=table.primary_key, set_=values), rows)
+    else:
+        db.execute(statement.on_conflict_do_nothing(), rows)
+
+
+def lock(db: Connection, key: str) -> None:
+    """Keeps other writers of the same key waiting until this transaction ends. SQLite has one writer anyway."""
+    if db.dialect.name == "postgresql":
+        db.execute(text("SELECT pg_advisory_xact_lock(:space, hashtext(:key))"), {"space": _SCHEMA_LOCK, "key": key})
+
+
+@contextmanager
+def _transaction(source: Engine) -> Iterator[Connection]:
+    with source.begin() as connection:
+        if connection.dialect.name == "sqlite":
+            # A transaction that reads first and writes later would fail at once instead of waiting its turn.
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        yield connection
+
+
+@contextmanager
+def _translated_errors() -> Iterator[None]:
+    try:
+        yield
+    except (exc.OperationalError, exc.InterfaceError, exc.InternalError) as error:
+        raise StoreError(scrub(f"the store cannot be used: {str(error.orig).strip()}")) from None
+    except exc.DatabaseError as error:
+        if type(error) is not exc.DatabaseError:
+            raise
+        raise StoreError(f"the store in {home()} is damaged: {error.orig}") from None
+
+
+def _open(location: str) -> Engine:
+    if os.environ.get("EVALCORE_DATABASE_URL"):
+        opened = create_engine(_postgres_url(location), pool_pre_ping=True, connect_args={"connect_timeout": 10})
+    else:
+        opened = _open_sqlite(Path(location))
+    with opened.connect() as db:
+        current = _revision(db)
+    if current != REVISION:
+        with _transaction(opened) as db:
+            lock(db, "schema")
+            _upgrade(db)
+    return opened
+
+
+def _postgres_url(location: str) -> URL:
+    if not location.startswith(("postgres://", "postgresql://", "postgresql+")):
+        raise UsageError("EVALCORE_DATABASE_URL must look like postgresql://user:password@host/database")
+    url = make_url(location).set(drivername="postgresql+psycopg")
+    remember(url.password or "", "database password")
+    return url
+
+
+def _open_sqlite(file: Path) -> Engine:
+    from filelock import FileLock
+    from sqlalchemy import event
+
+    opened = create_engine(URL.create("sqlite", database=str(file)), connect_args={"timeout": 60}, max_overflow=-1)
+    # In WAL mode this survives a killed process, and spares a disk flush for each commit.
+    event.listen(opened, "connect", lambda connection, _: connection.execute("PRAGMA synchronous = NORMAL"))
+    try:
+        if not file.parent.exists():
+            file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (file.parent / ".gitignore").write_text("*\n")
+        # Switching to WAL does not wait for another process that is doing the same.
+        with FileLock(file.with_suffix(".lock")), opened.connect() as db:
+            db.exec_driver_sql("PRAGMA journal_mode = WAL")
+    except OSError as error:
+        raise StoreError(f"cannot write to {file.parent} ({error.strerror}); set EVALCORE_HOME") from None
+    return opened
+
+
+def _revision(db: Connection) -> str | None:
+    if not inspect(db).has_table("evalcore_revision"):
+        return None
+    revision: str | None = db.scalar(text("SELECT version_num FROM evalcore_revision"))
+    return revision
+
+
+def _upgrade(db: Connection) -> None:
+    current = _revision(db)
+    if current is None:
+        # A new store, which every CI job has, needs no alembic.
+        all_tables().create_all(db)
+        db.execute(text("CREATE TABLE evalcore_revision (version_num VARCHAR(32) NOT NULL PRIMARY KEY)"))
+        db.execute(text("INSERT INTO evalcore_revision VALUES (:revision)"), {"revision": REVISION})
+    elif current > REVISION:
+        raise UsageError("this store was written by a newer evalcore; upgrade evalcore to open it")
+    elif current < REVISION:
+        from alembic import command, config
+
+        settings = config.Config(attributes={"connection": db})
+        settings.set_main_option("script_location", "evalcore:migrations")
+        command.upgrade(settings, "head")

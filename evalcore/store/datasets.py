@@ -1,0 +1,94 @@
+"""Dataset versions, their cases, and the names that a project gives them."""
+
+import hashlib
+import itertools
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+import orjson
+from sqlalchemy import insert, select
+
+from evalcore.schema.case import Case
+from evalcore.schema.dataset import DatasetVersion
+from evalcore.schema.errors import NotFoundError
+from evalcore.store.database import lock, reading, writing
+from evalcore.store.tables.core import cases, dataset_versions, datasets
+
+PAGE = 1000
+
+
+def save_version(source: Iterable[Case]) -> DatasetVersion:
+    """Stores cases under a hash of their content, unless that version is there already."""
+    hasher, fields, count = hashlib.sha256(), Counter[str](), 0
+    # The id is known only after the last case, and a file may not fit in memory.
+    with tempfile.SpooledTemporaryFile(max_size=2**22) as spool:
+        for case in source:
+            data = case.model_dump(mode="json", exclude_defaults=True)
+            fields.update((data.keys() - {"columns"}) | case.columns.keys())
+            text = case.model_dump_json(exclude_defaults=True)
+            hasher.update(text.encode() + b"\n")
+            spool.write(orjson.dumps([count, case.id, case.pair_key(), text]) + b"\n")
+            count += 1
+        version = DatasetVersion(id=hasher.hexdigest()[:16], rows=count, fields=dict(sorted(fields.items())))
+        spool.seek(0)
+        with writing() as db:
+            lock(db, version.id)
+            if not db.scalar(select(dataset_versions.c.id).filter_by(id=version.id)):
+                db.execute(insert(dataset_versions).values(version.model_dump()))
+                while lines := list(itertools.islice(spool, PAGE)):
+                    rows = [dict(zip(cases.c.keys(), (version.id, *orjson.loads(line)), strict=True)) for line in lines]
+                    db.execute(insert(cases), rows)
+    return version
+
+
+def get_version(version: str) -> DatasetVersion:
+    """A version by its full id."""
+    with reading() as db:
+        found = db.execute(select(dataset_versions).filter_by(id=version)).mappings().first()
+    if not found:
+        raise NotFoundError(f"no dataset has the version `{version}`")
+    return DatasetVersion.model_validate(dict(found))
+
+
+def name_version(
+    workspace: str, project: str, name: str, version: str, source: str | None = None, *, only_if_new: bool = False
+) -> int:
+    """Makes a version the latest of a named dataset, and gives its number. `only_if_new` never goes back to one."""
+    where = {"workspace": workspace, "project": project, "name": name}
+    with writing() as db:
+        lock(db, f"{workspace}/{project}/{name}")
+        known = db.execute(select(datasets).filter_by(**where).order_by(datasets.c.number.desc())).all()
+        for row in known if only_if_new else known[:1]:
+            if row.version == version:
+                return int(row.number)
+        number = known[0].number + 1 if known else 1
+        db.execute(insert(datasets).values(**where, number=number, version=version, source=source))
+    return number
+
+
+def find(workspace: str, project: str, reference: str) -> tuple[str, DatasetVersion]:
+    """A name and version, from `name`, `name@number`, or the start of a version that the workspace has."""
+    query = select(datasets).filter_by(workspace=workspace).order_by(datasets.c.number.desc())
+    with reading() as db:
+        known = db.execute(query).all()
+    named = (row for row in known if row.project == project and reference in (row.name, f"{row.name}@{row.number}"))
+    hashed = (row for row in known if len(reference) >= 6 and row.version.startswith(reference))
+    if found := next(itertools.chain(named, hashed), None):
+        return found.name, get_version(found.version)
+    raise NotFoundError(f"the project `{project}` has no dataset or dataset version `{reference}`")
+
+
+def load_cases(version: str, positions: Sequence[int]) -> dict[int, Case]:
+    """The cases at these positions."""
+    query = select(cases.c.position, cases.c.data).filter_by(dataset_version=version)
+    with reading() as db:
+        rows = db.execute(query.where(cases.c.position.in_(positions))).all()
+    return {position: Case.model_validate_json(data) for position, data in rows}
+
+
+def iter_cases(version: str) -> Iterator[Case]:
+    """Every case, in order."""
+    for start in range(0, get_version(version).rows, PAGE):
+        page = load_cases(version, range(start, start + PAGE))
+        yield from (page[position] for position in sorted(page))

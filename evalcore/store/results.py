@@ -1,0 +1,120 @@
+"""The rows of a run."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import orjson
+from sqlalchemy import Row, Select, and_, func, select, update
+
+from evalcore.net.secrets import holds_secret, scrub_all
+from evalcore.schema.case import Case
+from evalcore.schema.result import RowResult
+from evalcore.schema.run import Run, RunStatus
+from evalcore.store.database import reading, upsert, writing
+from evalcore.store.datasets import PAGE, get_version
+from evalcore.store.tables import now
+from evalcore.store.tables.core import cases, results, runs
+
+
+class RunState(NamedTuple):
+    """What other workers, or a person, may have changed."""
+
+    spent_usd: float
+    stop_status: RunStatus | None
+    stop_reason: str | None
+
+
+class StoredRow(NamedTuple):
+    """A row with its case, both still as JSON."""
+
+    pair_key: str
+    case_json: str
+    row_json: str
+
+    def parse(self) -> tuple[Case, RowResult]:
+        """The case and the row."""
+        return Case.model_validate_json(self.case_json), RowResult.model_validate_json(self.row_json)
+
+
+def encode(run_id: str, row: RowResult) -> dict[str, Any]:
+    """A row as the table holds it. This is the one way in, so credentials are scrubbed here."""
+    data = row.model_dump_json(exclude_defaults=True)
+    if holds_secret(data):
+        parsed = orjson.loads(data)
+        data = orjson.dumps(_scrubbed(parsed) | {"case_id": row.case_id}).decode()
+    key = {"run_id": run_id, "attempt": row.attempt, "position": row.position, "repeat": row.repeat}
+    return key | {"status": row.status, "data": data}
+
+
+def _scrubbed(value: Any, key: str = "") -> Any:
+    # The row's own keys and labels must stay as they are, even if a credential happens to be one of those words.
+    if isinstance(value, dict) and key not in ("arguments", "output", "details"):
+        return {name: _scrubbed(item, name) for name, item in value.items()}
+    if isinstance(value, list) and key not in ("arguments", "output"):
+        return [_scrubbed(item) for item in value]
+    return value if key in ("role", "status") else scrub_all(value)
+
+
+def save(run_id: str, encoded: Sequence[dict[str, Any]], spent_usd: float = 0) -> RunState:
+    """Saves rows and what they cost in one transaction, which is also the run's heartbeat."""
+    change = update(runs).filter_by(id=run_id)
+    change = change.values(
+        spent_usd=runs.c.spent_usd + spent_usd, revision=runs.c.revision + bool(encoded), heartbeat_at=now()
+    )
+    with writing() as db:
+        if encoded:
+            upsert(db, results, encoded)
+        return RunState(*db.execute(change.returning(runs.c.spent_usd, runs.c.stop_status, runs.c.stop_reason)).one())
+
+
+def load(run_id: str, positions: Sequence[int], attempt: int = 0) -> list[RowResult]:
+    """The rows that are saved for these cases."""
+    query = select(results.c.data).filter_by(run_id=run_id, attempt=attempt).where(results.c.position.in_(positions))
+    with reading() as db:
+        return [RowResult.model_validate_json(data) for data in db.scalars(query.order_by("position", "repeat"))]
+
+
+def counts(run_id: str) -> dict[str, int]:
+    """How many rows have each status."""
+    query = select(results.c.status, func.count()).filter_by(run_id=run_id, attempt=0).group_by(results.c.status)
+    with reading() as db:
+        return {status: count for status, count in db.execute(query)}  # noqa: C416
+
+
+def iter_stored(run: Run, *, reasks: bool = False) -> Iterator[StoredRow]:
+    """A run's rows in dataset order, read a page at a time. The gate's re-asks follow them if asked for."""
+    with reading() as db:
+        last_attempt = db.scalar(select(func.max(results.c.attempt)).filter_by(run_id=run.id)) if reasks else 0
+    size = get_version(run.dataset_version).rows
+    for attempt in range((last_attempt or 0) + 1):
+        for start in range(0, size, PAGE):
+            page = _joined(run, attempt).where(results.c.position.between(start, start + PAGE - 1))
+            yield from (StoredRow(*row) for row in _fetch(page))
+
+
+def iter_rows(run: Run) -> Iterator[tuple[Case, RowResult]]:
+    """A run's results with their cases, in dataset order."""
+    return (stored.parse() for stored in iter_stored(run))
+
+
+def page(run: Run, statuses: Sequence[str] = (), limit: int = 50, offset: int = 0) -> list[tuple[Case, RowResult]]:
+    """Some of a run's results, perhaps only those with certain statuses."""
+    query = _joined(run, 0).limit(limit).offset(offset)
+    return [
+        StoredRow(*row).parse() for row in _fetch(query.where(results.c.status.in_(statuses)) if statuses else query)
+    ]
+
+
+def _joined(run: Run, attempt: int) -> Select[Any, Any, Any]:
+    of_row = and_(cases.c.dataset_version == run.dataset_version, cases.c.position == results.c.position)
+    return (
+        select(cases.c.pair_key, cases.c.data, results.c.data)
+        .join_from(results, cases, of_row)
+        .where(results.c.run_id == run.id, results.c.attempt == attempt)
+        .order_by(results.c.position, results.c.repeat)
+    )
+
+
+def _fetch(query: Select[Any, Any, Any]) -> Sequence[Row[Any, Any, Any]]:
+    with reading() as db:
+        return db.execute(query).all()

@@ -1,0 +1,144 @@
+"""Runs and their batches."""
+
+import contextlib
+import os
+import socket
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import Connection, func, insert, select, update
+
+from evalcore.net.secrets import scrub
+from evalcore.schema.errors import NotFoundError, StoreError, UsageError
+from evalcore.schema.plan import Plan
+from evalcore.schema.run import Batch, Run, RunStatus, Summary
+from evalcore.store import plans
+from evalcore.store.database import lock, reading, writing
+from evalcore.store.tables import now
+from evalcore.store.tables.core import batches, runs
+
+SILENCE_BEFORE_DEAD = timedelta(seconds=60)
+
+
+def this_process() -> str:
+    """This process, as `Run.owner` names it."""
+    return f"{socket.gethostname()}:{os.getpid()}"
+
+
+def is_alive(run: Run) -> bool:
+    """Whether a process is still working on the run."""
+    if run.status != "running" or now() - run.heartbeat_at > SILENCE_BEFORE_DEAD:
+        return False
+    host, _, pid = (run.owner or "").rpartition(":")
+    if host != socket.gethostname():
+        return True
+    import psutil
+
+    try:
+        return bool(psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE)
+    except psutil.NoSuchProcess:
+        return False
+
+
+def create(run: Run, plan: Plan, work: Iterable[Batch]) -> None:
+    """Stores a new run with the plan it pinned."""
+    with writing() as db:
+        plans.save_version(db, plan)
+        db.execute(insert(runs).values(run.model_dump() | {"details": run.details.model_dump(mode="json")}))
+        _insert_batches(db, run.id, work)
+
+
+def get(run_id: str) -> Run:
+    """A run by its full id."""
+    with reading() as db:
+        return _get(db, run_id)
+
+
+def find(reference: str, workspace: str | None = None) -> Run:
+    """A run by its id, a unique prefix of it, or `latest`."""
+    latest = reference == "latest"
+    found = listed(workspace=workspace, prefix=None if latest else reference, limit=1 if latest else 2)
+    if not found or not reference:
+        raise NotFoundError("there are no runs yet" if latest else f"no run `{reference}`; `evalcore runs` lists them")
+    if len(found) > 1:
+        raise UsageError(f"several runs start with `{reference}`; give more of the id")
+    return found[0]
+
+
+def listed(*, prefix: str | None = None, limit: int | None = None, offset: int = 0, **columns: str | None) -> list[Run]:
+    """Runs, newest first, whose columns have the values given; None matches anything."""
+    query = select(runs).filter_by(**{name: value for name, value in columns.items() if value is not None})
+    if prefix:
+        query = query.where(runs.c.id.startswith(prefix, autoescape=True))
+    with reading() as db:
+        rows = db.execute(query.order_by(runs.c.created_at.desc()).limit(limit).offset(offset)).mappings()
+        return [Run.model_validate(dict(row)) for row in rows]
+
+
+def change(run_id: str, **values: Any) -> None:
+    """Sets some of a run's columns."""
+    with writing() as db:
+        db.execute(update(runs).filter_by(id=run_id).values(**values))
+
+
+def reopen(run_id: str, budget_usd: float | None) -> None:
+    """Makes this process the owner of a run that no other is working on."""
+    with writing() as db:
+        lock(db, run_id)
+        run = _get(db, run_id)
+        if is_alive(run):
+            raise UsageError(f"run {run_id} is still running in process {run.owner}")
+        cleared = dict.fromkeys(("stop_status", "stop_reason", "finished_at", "summary"))
+        owned = {"status": "running", "owner": this_process(), "heartbeat_at": now(), "budget_usd": budget_usd}
+        db.execute(update(runs).filter_by(id=run_id).values(cleared | owned))
+
+
+def request_stop(run_id: str, reason: str, status: RunStatus = "interrupted") -> None:
+    """Sets the stop flag, which every worker on the run watches."""
+    query = update(runs).filter_by(id=run_id, status="running")
+    with writing() as db:
+        unless_set = query if status == "interrupted" else query.filter_by(stop_status=None)
+        db.execute(unless_set.values(stop_status=status, stop_reason=reason))
+
+
+def abandon(run_id: str, reason: str) -> None:
+    """Marks a run that was left without a summary as interrupted, if the store can still be written."""
+    with contextlib.suppress(StoreError), writing() as db:
+        left = {"status": "interrupted", "stop_status": "interrupted", "stop_reason": scrub(reason)}
+        db.execute(update(runs).filter_by(id=run_id, status="running").values(left))
+
+
+def finish(summary: Summary) -> None:
+    """Ends a run with its summary."""
+    ending = summary.model_dump(include={"status", "stop_reason", "finished_at"})
+    change(summary.run_id, **ending, summary=summary.model_dump(mode="json"))
+
+
+def add_batches(run_id: str, positions: Iterable[list[int]], attempt: int) -> list[int]:
+    """Adds batches to a run, and gives their numbers."""
+    with writing() as db:
+        lock(db, run_id)
+        first = db.scalar(select(func.count()).select_from(batches).filter_by(run_id=run_id)) or 0
+        work = [Batch(number=n, positions=part, attempt=attempt) for n, part in enumerate(positions, first)]
+        _insert_batches(db, run_id, work)
+    return [batch.number for batch in work]
+
+
+def get_batches(run_id: str, **columns: int) -> list[Batch]:
+    """A run's batches in order, perhaps only those with some `number` or `attempt`."""
+    with reading() as db:
+        rows = db.execute(select(batches).filter_by(run_id=run_id, **columns).order_by("number")).mappings()
+        return [Batch.model_validate(dict(row)) for row in rows]
+
+
+def _get(db: Connection, run_id: str) -> Run:
+    found = db.execute(select(runs).filter_by(id=run_id)).mappings().first()
+    if not found:
+        raise NotFoundError(f"no run `{run_id}`")
+    return Run.model_validate(dict(found))
+
+
+def _insert_batches(db: Connection, run_id: str, work: Iterable[Batch]) -> None:
+    if rows := [batch.model_dump() | {"run_id": run_id} for batch in work]:
+        db.execute(insert(batches), rows)

@@ -1,0 +1,80 @@
+"""Small named documents that belong to a workspace or a project: agents, presets, baselines, settings."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import delete, select, update
+
+from evalcore.schema.base import Record, suggest
+from evalcore.schema.errors import NotFoundError
+from evalcore.store.database import reading, upsert, writing
+from evalcore.store.plans import Origin
+from evalcore.store.tables import now
+from evalcore.store.tables.core import saved
+
+
+class Item(Record):
+    """One document."""
+
+    name: str
+    spec: dict[str, Any]
+    state: dict[str, Any]
+    """What was learned about this spec. It is emptied when the spec changes."""
+    origin: Origin
+    updated_at: datetime
+
+
+class Shelf:
+    """The documents of one kind in a project, or with no project, in a whole workspace."""
+
+    def __init__(self, kind: str, workspace: str, project: str = "") -> None:
+        self._where = {"kind": kind, "workspace": workspace, "project": project}
+
+    def put(self, name: str, spec: dict[str, Any], origin: Origin = "command") -> None:
+        """Saves a document, unless it is there already."""
+        old = self.get(name)
+        if not old or old.spec != spec:
+            row = {"name": name, "spec": spec, "state": {}, "origin": origin, "updated_at": now()}
+            with writing() as db:
+                upsert(db, saved, [self._where | row])
+
+    def get(self, name: str) -> Item | None:
+        """A document, if it is there."""
+        return next(iter(self._select(name=name)), None)
+
+    def require(self, name: str) -> Item:
+        """A document that must be there."""
+        if item := self.get(name):
+            return item
+        known = [item.name for item in self.all()]
+        raise NotFoundError(f"no {self._where['kind']} is saved as `{name}`. {suggest(name, known)}")
+
+    def all(self) -> list[Item]:
+        """Every document, by name."""
+        return self._select()
+
+    def set_state(self, name: str, state: dict[str, Any]) -> None:
+        """Replaces what is known about a document."""
+        with writing() as db:
+            db.execute(update(saved).filter_by(**self._where, name=name).values(state=state))
+
+    def remove(self, name: str) -> None:
+        """Deletes a document, if it is there."""
+        with writing() as db:
+            db.execute(delete(saved).filter_by(**self._where, name=name))
+
+    def _select(self, **more: str) -> list[Item]:
+        with reading() as db:
+            rows = db.execute(select(saved).filter_by(**self._where, **more).order_by("name")).mappings()
+            return [Item.model_validate(dict(row)) for row in rows]
+
+
+def workspace_settings(workspace: str) -> dict[str, Any]:
+    """What an operator has set for a workspace."""
+    item = Shelf("settings", workspace).get("workspace")
+    return item.spec if item else {}
+
+
+def change_workspace_settings(workspace: str, **changes: Any) -> None:
+    """Sets some of a workspace's settings."""
+    Shelf("settings", workspace).put("workspace", workspace_settings(workspace) | changes)

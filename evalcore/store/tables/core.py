@@ -1,0 +1,141 @@
+"""Plans, datasets, runs and their rows. Large documents are JSON in text columns: Postgres's JSONB refuses NUL."""
+
+from sqlalchemy import JSON, Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text, UniqueConstraint
+
+from evalcore.store.tables import Instant, metadata, now
+
+plan_versions = Table(
+    "plan_versions",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("spec", JSON, nullable=False),
+)
+
+plans = Table(
+    "plans",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("workspace", Text, nullable=False),
+    Column("project", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("version", Text, ForeignKey("plan_versions.id"), nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("origin", Text, nullable=False),
+    Column("base_dir", Text),
+    Column("synced_version", Text),
+    Column("synced_status", Text),
+    Column("updated_at", Instant, nullable=False),
+    UniqueConstraint("workspace", "project", "name"),
+)
+
+plan_history = Table(
+    "plan_history",
+    metadata,
+    Column("plan_id", Text, ForeignKey("plans.id"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("version", Text, ForeignKey("plan_versions.id"), nullable=False),
+    Column("origin", Text, nullable=False),
+    Column("created_at", Instant, nullable=False, default=now),
+)
+
+saved = Table(
+    "saved",
+    metadata,
+    Column("workspace", Text, primary_key=True),
+    Column("project", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("spec", JSON, nullable=False),
+    Column("state", JSON, nullable=False),
+    Column("origin", Text, nullable=False),
+    Column("updated_at", Instant, nullable=False),
+)
+
+dataset_versions = Table(
+    "dataset_versions",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("rows", Integer, nullable=False),
+    Column("fields", JSON, nullable=False),
+)
+
+datasets = Table(
+    "datasets",
+    metadata,
+    Column("workspace", Text, primary_key=True),
+    Column("project", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("version", Text, ForeignKey("dataset_versions.id"), nullable=False),
+    Column("source", Text),
+    Column("created_at", Instant, nullable=False, default=now),
+)
+
+cases = Table(
+    "cases",
+    metadata,
+    Column("dataset_version", Text, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("case_id", Text, nullable=False),
+    Column("pair_key", Text, nullable=False),
+    Column("data", Text, nullable=False),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("workspace", Text, nullable=False),
+    Column("project", Text, nullable=False),
+    Column("plan_name", Text, nullable=False),
+    Column("plan_version", Text, ForeignKey("plan_versions.id"), nullable=False),
+    Column("dataset_version", Text, ForeignKey("dataset_versions.id"), nullable=False),
+    Column("total", Integer, nullable=False),
+    Column("details", JSON, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("stop_status", Text),
+    Column("stop_reason", Text),
+    Column("revision", Integer, nullable=False),
+    Column("spent_usd", Double, nullable=False),
+    Column("budget_usd", Double),
+    Column("owner", Text),
+    Column("group_id", Text, index=True),
+    Column("git_commit", Text),
+    Column("git_branch", Text),
+    Column("created_at", Instant, nullable=False, index=True),
+    Column("heartbeat_at", Instant, nullable=False),
+    Column("finished_at", Instant),
+    Column("summary", JSON(none_as_null=True)),
+    Index(None, "workspace", "project", "plan_name", "created_at"),
+)
+
+batches = Table(
+    "batches",
+    metadata,
+    Column("run_id", Text, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("attempt", Integer, nullable=False),
+    Column("positions", JSON, nullable=False),
+)
+
+results = Table(
+    "results",
+    metadata,
+    Column("run_id", Text, primary_key=True),
+    Column("attempt", Integer, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("repeat", Integer, primary_key=True),
+    Column("status", Text, nullable=False),
+    Column("data", Text, nullable=False),
+    Index(None, "run_id", "attempt", "status", "position"),
+)
+
+attachments = Table(
+    "attachments",
+    metadata,
+    Column("run_id", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("media_type", Text, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+)

@@ -1,0 +1,94 @@
+"""The header that authenticates a request, and tokens that are fetched and refreshed."""
+
+import asyncio
+import base64
+import math
+import time
+
+from evalcore.net.errors import CallError
+from evalcore.net.http import Network, Route
+from evalcore.net.secrets import remember, with_credentials
+from evalcore.schema.http import BasicAuth, BearerAuth, HttpSpec, LoginAuth, OAuth
+from evalcore.targets.paths import JsonPath
+from evalcore.targets.requests import RequestTemplate
+
+
+class Authenticator:
+    """Fixed headers; none at all for a target without `auth`."""
+
+    def __init__(self, headers: dict[str, str]) -> None:
+        self._headers = headers
+
+    async def headers(self) -> dict[str, str]:
+        """The headers for the next request."""
+        return self._headers
+
+    def expire(self, refused: dict[str, str]) -> bool:
+        """Notes that these headers were refused, and says whether new ones can be had."""
+        return False
+
+
+class TokenLogin(Authenticator):
+    """A token from a login request. Callers share one login."""
+
+    def __init__(self, login: LoginAuth, target: HttpSpec, network: Network) -> None:
+        super().__init__({})
+        self._login = login
+        self._request = RequestTemplate(login)
+        self._route = Route(network, self._request.url, target)
+        self._token = JsonPath(login.token, "target.auth.token")
+        self._lifetime = JsonPath(login.expires_in, "target.auth.expires_in")
+        self._renew_at = -math.inf
+        self._lock = asyncio.Lock()
+
+    async def headers(self) -> dict[str, str]:
+        async with self._lock:
+            if time.monotonic() >= self._renew_at:
+                await self._log_in()
+        return self._headers
+
+    def expire(self, refused: dict[str, str]) -> bool:
+        if refused is self._headers:
+            self._renew_at = -math.inf
+        return True
+
+    async def _log_in(self) -> None:
+        try:
+            reply = await self._route.json(self._request.fill({}))
+        except CallError as error:
+            # A reply that could not be parsed may still hold a token, which is not yet known to the scrubber.
+            cause = error if error.status or error.unsent else "its reply could not be read"
+            status = error.status if error.transient else 401
+            raise CallError(
+                f"the login failed: {cause}",
+                status=status,
+                transient=error.transient,
+                unsent=True,
+                retry_after=error.retry_after,
+            ) from None
+        token = self._token.first(reply)
+        if not isinstance(token, str) or not token.isprintable() or not token:
+            keys = ", ".join(reply) if isinstance(reply, dict) else "none"
+            raise CallError(f"auth.token ({self._token.text}) finds no token; the reply's keys are: {keys}", status=401)
+        remember(token, "login token")
+        self._headers = {self._login.header: self._login.prefix + token}
+        lifetime = str(self._lifetime.first(reply))
+        seconds = float(lifetime) if lifetime.replace(".", "", 1).isdecimal() else math.inf
+        self._renew_at = time.monotonic() + seconds * 0.9
+
+
+def authenticator(spec: HttpSpec, network: Network) -> Authenticator:
+    """What a target's `auth` describes."""
+    match spec.auth:
+        case BearerAuth(token=token):
+            return Authenticator({"Authorization": f"Bearer {with_credentials(token).removeprefix('Bearer ')}"})
+        case BasicAuth(username=username, password=password):
+            encoded = base64.b64encode(with_credentials(f"{username}:{password}").encode()).decode()
+            remember(encoded, password)
+            return Authenticator({"Authorization": f"Basic {encoded}"})
+        case OAuth(url=url) as grant:
+            form = grant.model_dump(exclude={"type", "url"}, exclude_none=True) | {"grant_type": "client_credentials"}
+            return TokenLogin(LoginAuth(type="login", url=url, form=form), spec, network)
+        case LoginAuth() as login:
+            return TokenLogin(login, spec, network)
+    return Authenticator({})

@@ -1,0 +1,86 @@
+"""What every target and session offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from evalcore.net.control import Meter
+from evalcore.net.http import Network
+from evalcore.schema.case import Case
+from evalcore.schema.transcript import Message
+
+Capability = Literal["history", "turns", "verbatim", "tool_calls", "retrieved", "latency", "cost", "audio"]
+"""What a target can carry.
+
+history: earlier turns that a case supplies. turns: a conversation. verbatim: exact characters, which speech loses.
+The others are what its replies can report.
+"""
+
+
+@dataclass(frozen=True)
+class TargetContext:
+    """What a target may need of the run that it serves."""
+
+    network: Network
+    run_id: str
+    workspace: str
+    workspace_settings: Callable[[], dict[str, Any]]
+    attach: Callable[[str, str, bytes], None]
+    """Stores a file with the run, given an id for replies to cite, a media type and the bytes. It blocks."""
+
+
+class Session(ABC):
+    """One conversation with a target. Leaving it ends the conversation, also after an error."""
+
+    def __init__(self, case: Case, meter: Meter) -> None:
+        self.case = case
+        self.meter = meter
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:  # noqa: B027
+        pass
+
+    async def greeting(self) -> Message | None:
+        """What the agent says unasked, on a channel where it can. Drivers ask for it before they send."""
+        return None
+
+    @abstractmethod
+    async def send(self, messages: Sequence[Message]) -> Message:
+        """The reply to the last message, given the whole conversation. With none, the agent is asked to open it."""
+
+
+class Target(ABC):
+    """A channel to the system under test. It is opened once and gives each case a session."""
+
+    carries: frozenset[Capability]
+    concurrency: int = 1
+    retries: int = 0
+    """How often a conversation may start afresh."""
+    rows_per_batch: int = 500
+    columns: frozenset[str] = frozenset()
+    """The fields and columns that every case must have."""
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:  # noqa: B027
+        pass
+
+    @abstractmethod
+    def session(self, case: Case, meter: Meter) -> Session:
+        """A new conversation, sharing nothing with any other."""
+
+    def settings(self) -> dict[str, str]:
+        """What the environment resolved, for a run to pin. It holds no secret."""
+        return {}
+
+    def unpriced(self) -> list[str]:
+        """What evalcore would pay for here without knowing the price."""
+        return []
+
+    def estimate_usd(self, input_tokens: int, output_tokens: int) -> float | None:
+        """What evalcore would pay for one such call: nothing for an agent that pays its own way."""
+        return 0.0

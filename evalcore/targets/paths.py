@@ -1,0 +1,80 @@
+"""JSONPath: finding the parts of a reply, and suggesting paths when one finds nothing."""
+
+import difflib
+import re
+from typing import Any
+
+import jsonpath
+
+from evalcore.schema.errors import UsageError
+from evalcore.schema.http import Match
+from evalcore.schema.text import walk
+
+_WILDCARD = re.compile(r"\[\s*[*?]|\.\*|\.\.|\[[^\]]*:")
+
+
+class JsonPath:
+    """A compiled path. `$.` may be left out."""
+
+    def __init__(self, text: str, key: str) -> None:
+        self.text = text
+        try:
+            self._path = jsonpath.compile(text)
+        except jsonpath.JSONPathError as error:
+            raise UsageError(f"{key}: `{text}` is not a JSONPath: {str(error).splitlines()[0]}") from None
+        wildcard = _WILDCARD.search(text)
+        self._container = JsonPath(text[: wildcard.start()] or "$", key) if wildcard else None
+
+    def all(self, data: Any) -> list[Any]:
+        """Every value found."""
+        if isinstance(data, dict | list):
+            return self._path.findall(data)
+        # The library would parse a string as a JSON document.
+        return [data] if self.text == "$" else []
+
+    def first(self, data: Any) -> Any:
+        """The first value found that is not null."""
+        return next((value for value in self.all(data) if value is not None), None)
+
+    def items(self, data: Any) -> list[Any] | None:
+        """The values found, with lists spread. It is empty if the list is there but empty, and None if it is not."""
+        found = [value for value in self.all(data) if value is not None]
+        if not found:
+            container = self._container.first(data) if self._container else None
+            return [] if container == [] or (container is not None and "?" in self.text) else None
+        return [item for value in found for item in (value if isinstance(value, list) else [value])]
+
+
+class Matcher:
+    """A compiled `Match`."""
+
+    def __init__(self, match: Match, key: str) -> None:
+        self._match = match
+        self._path = JsonPath(match.path, key) if match.path else None
+
+    def matches(self, data: Any, *, names: tuple[str, ...] = (), status: int | None = None) -> bool:
+        """Whether an event, known by `names`, or a reply with this status is meant."""
+        match = self._match
+        if (match.event is not None and match.event not in names) or match.status not in (None, status):
+            return False
+        if self._path is None:
+            return True
+        found = self._path.all(data)
+        return any(found) if match.equals is None else match.equals in found
+
+
+def suggest_paths(wanted: str, documents: list[Any]) -> str:
+    """A sentence that names the paths of the likeliest texts in a reply; empty if it has none."""
+    lengths: dict[str, int] = {}
+    for document in documents:
+        for keys, leaf in walk(document):
+            if isinstance(leaf, str) and leaf:
+                path = "$" + "".join(_step(key) for key in keys)
+                lengths[path] = lengths.get(path, 0) + len(leaf)
+    longest = sorted(lengths, key=lambda path: -lengths[path])[:50]
+    best = list(dict.fromkeys(difflib.get_close_matches(wanted, longest, n=1, cutoff=0.8) + longest))[:3]
+    return f" Try {' or '.join(best)}." if best else ""
+
+
+def _step(key: str) -> str:
+    return f"[{key}]" if key.isdecimal() else f".{key}" if key.isidentifier() else f"[{key!r}]"

@@ -1,0 +1,83 @@
+"""A Python function as the target."""
+
+import time
+import uuid
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from evalcore.llm.prices import Pricing
+from evalcore.net.control import Meter
+from evalcore.net.endpoint import Endpoint
+from evalcore.net.errors import CallError
+from evalcore.net.secrets import safe_excerpt, setting
+from evalcore.schema.base import as_list
+from evalcore.schema.case import Case
+from evalcore.schema.targets import PythonSpec
+from evalcore.schema.transcript import Message, openai_messages
+from evalcore.targets.base import Session, Target, TargetContext
+from evalcore.targets.replies import agent_usage, reply_message
+from evalcore.targets.user_code import UserFunction
+
+_TEXT_KEYS = ("text", "response", "output", "content", "answer")
+
+
+class PythonTarget(Target):
+    """Calls the function with the message, and with `messages`, `case`, `session_id` or `model` if it names them."""
+
+    def __init__(self, spec: PythonSpec, context: TargetContext) -> None:
+        self.function = UserFunction(spec.call, context.network.base_dir, "target.call")
+        self.endpoint = Endpoint(f"the target ({spec.call})", spec.call, spec)
+        self.model = spec.model and setting(spec.model)
+        self.concurrency, self.retries = spec.concurrency, spec.retries
+        self.carries = frozenset({"turns", "verbatim", "tool_calls", "retrieved", "latency", "cost"})
+        if "messages" in self.function.parameters:
+            self.carries |= {"history"}
+
+    def session(self, case: Case, meter: Meter) -> Session:
+        return PythonSession(self, case, meter)
+
+    def settings(self) -> dict[str, str]:
+        return {"target.model": self.model} if self.model else {}
+
+
+class PythonSession(Session):
+    """Has a session id of its own."""
+
+    def __init__(self, target: PythonTarget, case: Case, meter: Meter) -> None:
+        super().__init__(case, meter)
+        self._target = target
+        self._id = str(uuid.uuid4())
+
+    async def send(self, messages: Sequence[Message]) -> Message:
+        repeatable = "history" in self._target.carries or len(messages) < 2
+        return await self._target.endpoint.call(lambda: self._try(messages), self.meter, repeatable=repeatable)
+
+    async def _try(self, messages: Sequence[Message]) -> Message:
+        target, started = self._target, time.perf_counter()
+        offered: dict[str, Any] = {"messages": openai_messages(messages), "case": self.case.flat()}
+        offered |= {"session_id": self._id} | ({"model": target.model} if target.model else {})
+        try:
+            result = await target.function(messages[-1].content if messages else "", **offered)
+        except Exception as error:
+            raise CallError(f"the function raised {type(error).__name__}: {error}", transient=True) from None
+        latency_ms = (time.perf_counter() - started) * 1000
+        parts = {"text": result} if isinstance(result, str) else to_jsonable_python(result, fallback=str)
+        parts = parts if isinstance(parts, dict) else {}
+        text = next((parts[key] for key in _TEXT_KEYS if parts.get(key) is not None), None)
+        if text is None and not parts.get("tool_calls"):
+            shown = safe_excerpt(repr(result))
+            raise CallError(f"the function must return text, or a dict with `text` or `tool_calls`, not {shown}")
+        self.meter.record(agent_usage(Pricing(None), parts.get("usage")))
+        version = parts.get("version")
+        return reply_message(
+            text,
+            parts.get("tool_calls"),
+            as_list(parts.get("retrieved")),
+            latency_ms=latency_ms,
+            version=None if version is None else str(version),
+        )
+
+
+TARGET = PythonTarget

@@ -1,0 +1,42 @@
+"""Replies that the dataset already holds."""
+
+import json
+from collections.abc import Sequence
+
+from evalcore.net.control import Meter
+from evalcore.net.errors import CallError
+from evalcore.schema.case import Case
+from evalcore.schema.targets import RecordedSpec
+from evalcore.schema.transcript import Message
+from evalcore.targets.base import Session, Target, TargetContext
+from evalcore.targets.replies import reply_message
+
+
+class RecordedTarget(Target):
+    """Answers with the row's `output`, `retrieved` and `tools_called`."""
+
+    carries = frozenset({"history", "verbatim", "tool_calls", "retrieved"})
+    rows_per_batch = 2000
+
+    def __init__(self, spec: RecordedSpec, context: TargetContext) -> None:
+        pass
+
+    def session(self, case: Case, meter: Meter) -> Session:
+        return RecordedSession(case, meter)
+
+
+class RecordedSession(Session):
+    """Calls nothing."""
+
+    async def send(self, messages: Sequence[Message]) -> Message:
+        case, calls = self.case, self.case.columns.get("tools_called")
+        if case.output is None and not calls:
+            raise CallError("this row has no `output` to score")
+        try:
+            calls = json.loads(calls) if calls and isinstance(calls, str) else calls
+        except ValueError:
+            raise CallError("`tools_called` must be a JSON list of tool calls") from None
+        return reply_message(case.output, calls, case.retrieved)
+
+
+TARGET = RecordedTarget

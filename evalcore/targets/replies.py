@@ -1,0 +1,36 @@
+"""Turns the loosely typed parts that an agent returns into a message and its usage."""
+
+from typing import Any
+
+from pydantic import ValidationError
+
+from evalcore.llm.prices import Pricing
+from evalcore.net.errors import CallError
+from evalcore.net.secrets import safe_excerpt
+from evalcore.schema.result import Usage
+from evalcore.schema.text import as_text, well_formed
+from evalcore.schema.transcript import Message
+
+
+def reply_message(text: Any, tool_calls: Any = None, retrieved: list[Any] | None = None, **fields: Any) -> Message:
+    """The agent's reply. A value that is not text is kept as JSON."""
+    try:
+        return Message(
+            role="assistant",
+            content="" if text is None else well_formed(as_text(text)),
+            tool_calls=well_formed(tool_calls or []),
+            retrieved=None if retrieved is None else [well_formed(as_text(passage)) for passage in retrieved],
+            **well_formed(fields),
+        )
+    except ValidationError:
+        shown = safe_excerpt(as_text(tool_calls))
+        raise CallError(f"tool calls must be a list of objects with `tool` and `arguments`, not: {shown}") from None
+
+
+def agent_usage(pricing: Pricing, reported: Any) -> Usage:
+    """An agent's own account of a call. With no cost in it, totals leave the agent out."""
+    if reported is None:
+        return Usage(role="target", reported=False)
+    usage = pricing.usage("target", reported)
+    usage.reported = usage.cost_usd is not None
+    return usage

@@ -1,0 +1,68 @@
+"""Fills a request template with one row's values, escaped for where each one goes."""
+
+import re
+import string
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import orjson
+from yarl import URL
+
+from evalcore.net.errors import CallError
+from evalcore.net.http import HttpRequest
+from evalcore.net.secrets import url_setting
+from evalcore.net.template import fill, fill_text
+from evalcore.schema.http import Request
+from evalcore.schema.references import PLACEHOLDER, placeholders_in
+
+_in_url = partial(quote, safe="")
+_in_header = partial(quote, safe=string.punctuation + " ")
+
+
+class RequestTemplate:
+    """A request whose URL is resolved once and whose slots are filled for each call."""
+
+    def __init__(self, spec: Request) -> None:
+        self._spec = spec
+        self.url = url_setting(spec.url)
+        self.placeholders = placeholders_in([spec.url, spec.headers, spec.query, spec.body, spec.form])
+        self._has_type = any(name.lower() == "content-type" for name in spec.headers)
+        origin, rest = re.findall(r"^([^/]*//[^/?#]*)([^#]*)", self.url)[0]
+        # Fixed parts alternate with placeholder names.
+        self._url_parts = PLACEHOLDER.split(rest)
+        self._url_parts[::2] = [quote(part, safe="%/:?=&@!$'()*+,;") for part in self._url_parts[::2]]
+        self._url_parts[0] = str(URL(origin)) + self._url_parts[0]
+
+    def fill(self, values: Mapping[str, Any]) -> HttpRequest:
+        """The request for one call."""
+        spec = self._spec
+        url = "".join(
+            fill_text(f"{{{{{part}}}}}", values, _in_url) if index % 2 else part
+            for index, part in enumerate(self._url_parts)
+        )
+        if len(self._url_parts) > 1 and {".", ".."} & set(url.partition("?")[0].split("/")):
+            raise CallError("a value of `.` or `..` cannot be sent as part of the URL's path")
+        if spec.query:
+            url += ("&" if "?" in url else "?") + _form(spec.query, values)
+        headers = {name: fill_text(value, values, _in_header) for name, value in spec.headers.items()}
+        body, content_type = self._body(values)
+        if content_type and not self._has_type:
+            headers["Content-Type"] = content_type
+        return HttpRequest(spec.method, url, headers, body)
+
+    def _body(self, values: Mapping[str, Any]) -> tuple[bytes | None, str | None]:
+        spec = self._spec
+        if spec.form is not None:
+            return _form(spec.form, values).encode(), "application/x-www-form-urlencoded"
+        if spec.body is None:
+            return None, None
+        body = fill(spec.body, values)
+        if isinstance(body, str):
+            return body.encode(), "text/plain; charset=utf-8"
+        return orjson.dumps(body), "application/json"
+
+
+def _form(fields: dict[str, str], values: Mapping[str, Any]) -> str:
+    return urlencode({name: fill_text(value, values) for name, value in fields.items()}, quote_via=quote)

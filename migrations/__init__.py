@@ -1,0 +1,1 @@
+"""Schema migrations, which the store applies by itself."""
