@@ -59,7 +59,7 @@ def save(run_id: str, encoded: Sequence[dict[str, Any]], spent_usd: float = 0) -
     """Saves rows and what they cost in one transaction, which is also the run's heartbeat."""
     change = update(runs).filter_by(id=run_id)
     change = change.values(
-        spent_usd=runs.c.spent_usd + spent_usd, revision=runs.c.revision + bool(encoded), heartbeat_at=now()
+        spent_usd=runs.c.spent_usd + spent_usd, revision=runs.c.revision + int(bool(encoded)), heartbeat_at=now()
     )
     with writing() as db:
         if encoded:
