@@ -1,0 +1,121 @@
+"""API tokens, sign-in links and sessions. Each is a random secret, of which the store keeps only a hash."""
+
+import hashlib
+import secrets
+from datetime import datetime, timedelta
+from typing import Literal
+
+from sqlalchemy import ColumnElement, and_, delete, insert, or_, select
+
+from evalcore.schema.base import Name, Record, validate
+from evalcore.schema.errors import NotFoundError
+from evalcore.schema.plan import DEFAULT_WORKSPACE
+from evalcore.store.database import reading, writing
+from evalcore.store.tables import now
+from evalcore.store.tables.access import access_keys
+
+AccessRole = Literal["viewer", "editor"]
+Kind = Literal["token", "link", "session"]
+
+LINK_LIFE = timedelta(days=1)
+SESSION_LIFE = timedelta(days=14)
+
+
+class Grant(Record):
+    """What a secret allows. A session has the id of the token or link that opened it, and is revoked with it."""
+
+    id: str
+    kind: Kind
+    name: Name
+    workspace: Name
+    role: AccessRole
+    created_at: datetime
+    expires_at: datetime | None = None
+
+    @property
+    def can_edit(self) -> bool:
+        """Whether it may change things and start runs."""
+        return self.role == "editor"
+
+
+class Issued(Grant):
+    """A new grant with its secret, which cannot be shown again."""
+
+    secret: str
+
+
+def create_token(
+    name: str, workspace: str = DEFAULT_WORKSPACE, role: AccessRole = "viewer", days: int | None = None
+) -> Issued:
+    """A token for the JSON API and the sign-in page."""
+    return _issue("token", name, workspace, role, timedelta(days=days) if days else None)
+
+
+def sign_in_link(
+    public_url: str, workspace: str = DEFAULT_WORKSPACE, role: AccessRole = "editor", name: str = "sign-in link"
+) -> str:
+    """A link that signs one browser in, once."""
+    return f"{public_url.rstrip('/')}/sign-in?key={_issue('link', name, workspace, role, LINK_LIFE).secret}"
+
+
+def list_tokens(workspace: str | None = None) -> list[Grant]:
+    """Tokens, unused links and sessions that are still valid, oldest first."""
+    query = select(access_keys).where(_unexpired()).order_by(access_keys.c.created_at)
+    with reading() as db:
+        rows = db.execute(query.filter_by(workspace=workspace) if workspace else query).mappings()
+        return [Grant.model_validate(dict(row)) for row in rows]
+
+
+def revoke_token(token_id: str) -> None:
+    """Ends a token or link, and every session that it opened."""
+    with writing() as db:
+        if not db.execute(delete(access_keys).filter_by(id=token_id)).rowcount:
+            raise NotFoundError("no token has that id; `evalcore token list` shows them")
+
+
+def identify(secret: str, kind: Kind) -> Grant | None:
+    """What a secret of this kind allows, if anything."""
+    with reading() as db:
+        found = db.execute(select(access_keys).where(_matches(secret, kind))).mappings().first()
+    return Grant.model_validate(dict(found)) if found else None
+
+
+def open_session(secret: str, kind: Literal["token", "link"]) -> Issued | None:
+    """Exchanges a token or a link for a session. The link is used up."""
+    if not (grant := identify(secret, kind)):
+        return None
+    if kind == "link" and not forget(secret, kind):
+        return None
+    left = grant.expires_at - now() if kind == "token" and grant.expires_at else SESSION_LIFE
+    return _issue("session", grant.name, grant.workspace, grant.role, min(left, SESSION_LIFE), grant.id)
+
+
+def forget(secret: str, kind: Kind) -> bool:
+    """Ends one secret, and says whether it was still valid."""
+    with writing() as db:
+        return bool(db.execute(delete(access_keys).where(_matches(secret, kind))).rowcount)
+
+
+def _issue(
+    kind: Kind, name: str, workspace: str, role: AccessRole, life: timedelta | None, grant_id: str | None = None
+) -> Issued:
+    fields = {"id": grant_id or secrets.token_hex(4), "kind": kind, "name": name, "workspace": workspace, "role": role}
+    times = {"created_at": now(), "expires_at": None if life is None else now() + life}
+    issued = validate(Issued, fields | times | {"secret": f"ec_{secrets.token_urlsafe(32)}"}, kind)
+    with writing() as db:
+        db.execute(delete(access_keys).where(~_unexpired()))
+        db.execute(insert(access_keys).values(hash=_hash(issued.secret), **issued.model_dump(exclude={"secret"})))
+    return issued
+
+
+def _hash(secret: str) -> str:
+    # 256 random bits cannot be guessed from their hash, so a slow, salted one would add nothing.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def _unexpired() -> ColumnElement[bool]:
+    return or_(access_keys.c.expires_at.is_(None), access_keys.c.expires_at > now())
+
+
+def _matches(secret: str, kind: Kind) -> ColumnElement[bool]:
+    return and_(access_keys.c.hash == _hash(secret), access_keys.c.kind == kind, _unexpired())

@@ -1,0 +1,65 @@
+"""Who is asking, and whether they may. It is decided before a request's body is read."""
+
+import re
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from fastapi import Depends, HTTPException, Request
+
+from evalcore.api import tokens
+from evalcore.schema.base import digest
+
+OPEN_PATHS = re.compile(r"/(health|sign-in|webhooks|(static|shared|webhooks)/.*)")
+_READING = ("GET", "HEAD")
+
+
+def first_sign_in_link(public_url: str) -> str:
+    """The link that `evalcore up` prints: it signs in an editor of the default workspace."""
+    return tokens.sign_in_link(public_url)
+
+
+def cookie_name(request: Request) -> str:
+    """Browsers send a host's cookies to all its ports, so two servers on one machine need two names."""
+    return f"evalcore_{digest(request.app.state.public_url, 8)}"
+
+
+def admit(request: Request) -> tokens.Grant | None:
+    """The caller, or None on an open path. Anyone who may not make this request is refused."""
+    path, writes = request.scope["path"], request.method not in _READING
+    if "\0" in path or "%00" in request.url.query:
+        raise HTTPException(400, "The address holds a NUL character.")
+    if OPEN_PATHS.fullmatch(path):
+        return None
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        grant = tokens.identify(token.strip(), "token")
+    else:
+        grant = tokens.identify(request.cookies.get(cookie_name(request), ""), "session")
+    if not grant:
+        raise HTTPException(401, "Sign in, or send a token as `Authorization: Bearer`.", {"WWW-Authenticate": "Bearer"})
+    if writes and grant.kind == "session":
+        refuse_cross_site(request)
+    if writes and not grant.can_edit and path != "/sign-out":
+        raise HTTPException(403, "You are signed in as a viewer. Only an editor can change things or start runs.")
+    return grant
+
+
+def refuse_cross_site(request: Request) -> None:
+    """Refuses a post unless the browser says that one of our own pages made it. No page can forge these headers."""
+    if site := request.headers.get("sec-fetch-site"):
+        ours = site == "same-origin"
+    else:
+        # Browsers leave Sec-Fetch-Site out over plain HTTP to another machine.
+        own = (str(request.base_url), request.app.state.public_url)
+        ours = request.headers.get("origin") in {"://".join(urlsplit(url)[:2]) for url in own}
+    if not ours:
+        raise HTTPException(403, "This form was not sent from one of evalcore's own pages, so nothing was changed.")
+
+
+async def _caller(request: Request) -> tokens.Grant:
+    grant: tokens.Grant | None = request.state.caller
+    assert grant, "an open path has no caller"
+    return grant
+
+
+Caller = Annotated[tokens.Grant, Depends(_caller)]

@@ -1,0 +1,74 @@
+"""Puts the app together."""
+
+import importlib
+import pkgutil
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from evalcore.schema.errors import EvalcoreError
+from evalcore.web import routes
+from evalcore.web.access import admit
+from evalcore.web.errors import PROTECTIONS, error_response, sent_by_script
+
+LARGEST_BODY = 2 * 2**20
+
+
+def create_app(public_url: str) -> FastAPI:
+    """The web app, for a server that people reach at this address."""
+    # FastAPI's own documentation pages load their scripts from other sites.
+    app = FastAPI(
+        title="evalcore",
+        version="1",
+        openapi_url="/api/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        max_body_size=LARGEST_BODY,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.public_url = public_url.rstrip("/")
+    for module in pkgutil.iter_modules(routes.__path__):
+        router = importlib.import_module(f"{routes.__name__}.{module.name}").router
+        app.include_router(router, include_in_schema=router.prefix.startswith("/api"))
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    for kind in (HTTPException, RequestValidationError, EvalcoreError, Exception):
+        app.add_exception_handler(kind, error_response)
+    app.add_middleware(_Guard)
+    return app
+
+
+class _Guard:
+    """Stands before every route, so that a new one is closed and protected without asking for it."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self._app(scope, receive, send)
+        if scope["type"] != "http":
+            return await send({"type": "websocket.close"})
+        request, answer = Request(scope), self._app
+
+        async def send_protected(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in PROTECTIONS.items():
+                    headers.setdefault(name, value)
+                # A script cannot read a redirect, and following it would load the next page twice.
+                if message["status"] == 303 and sent_by_script(request):
+                    message["status"] = 200
+            await send(message)
+
+        try:
+            request.state.caller = await run_in_threadpool(admit, request)
+        except (HTTPException, EvalcoreError) as refusal:
+            answer = error_response(request, refusal)
+        await answer(scope, receive, send_protected)

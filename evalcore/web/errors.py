@@ -1,0 +1,62 @@
+"""Turns any failure into a page, or into JSON for a program."""
+
+from http import HTTPStatus
+
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from evalcore.net.secrets import scrub
+from evalcore.schema.errors import EvalcoreError, NotFoundError, UsageError
+from evalcore.schema.text import well_formed
+from evalcore.web.pages import link, page, see_other
+
+PROTECTIONS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "media-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Robots-Tag": "noindex",
+    # A revoked link or an ended session must not live on in a cache.
+    "Cache-Control": "no-store",
+}
+
+
+def sent_by_script(request: Request) -> bool:
+    """Whether app.js sent the form, to show what is wrong beside what was typed."""
+    return "x-evalcore-form" in request.headers
+
+
+def error_response(request: Request, error: Exception) -> Response:
+    """The answer to a request that failed."""
+    status, message = _explain(error)
+    message = well_formed(scrub(message))
+    if request.scope["path"].startswith(("/api/", "/webhooks")) or sent_by_script(request):
+        response: Response = JSONResponse({"error": message}, status)
+    elif status == 401 and request.method == "GET":
+        wanted = f"{request.url.path}?{request.url.query}".rstrip("?")
+        response = see_other(link("/sign-in", then=None if wanted == "/" else wanted))
+    else:
+        response = page(request, "error.html", status_code=status, heading=HTTPStatus(status).phrase, message=message)
+    response.headers.update(PROTECTIONS | dict(getattr(error, "headers", None) or {}))
+    return response
+
+
+def _explain(error: Exception) -> tuple[int, str]:
+    match error:
+        case HTTPException():
+            return error.status_code, "There is no such page." if error.detail == "Not Found" else str(error.detail)
+        case RequestValidationError():
+            # FastAPI's own answer repeats the values, which may be secrets.
+            faults = (f"{'.'.join(map(str, fault['loc'][1:])) or 'body'}: {fault['msg']}" for fault in error.errors())
+            return 400, "\n".join(faults)
+        case NotFoundError():
+            return 404, str(error)
+        case UsageError():
+            return 400, str(error)
+        case EvalcoreError():
+            return 503, str(error)
+    return 500, "Something went wrong in evalcore. The server's log has the details."
