@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
+from evalcore.engine.restrictions import check_restricted
 from evalcore.engine.sources import PLAN_SUFFIXES, PlanSource, dataset_name, load_dataset, pin_presets, read_document
 from evalcore.metrics.registry import build_metrics, metric_class, metric_types
 from evalcore.schema.base import Record, validate
@@ -30,13 +31,13 @@ def sync(*paths: str | Path) -> list[Synced]:
     for source, name in zip(sources, names, strict=True):
         if names.count(name) > 1:
             raise UsageError(f"two files hold the plan `{source.plan.name}`; give each a name of its own")
-    pinned = [_pinned(source) for source in sources]
+    pinned = [_pinned(source, "file") for source in sources]
     return [_store(source, files, "file") for source, files in pinned]
 
 
 def save(plan: Plan, origin: Origin = "command", base_dir: Path | None = None) -> Synced:
     """Stores a plan, as a new version if it differs."""
-    return _store(*_pinned(PlanSource(plan, base_dir or Path.cwd(), origin == "web")), origin)
+    return _store(*_pinned(PlanSource(plan, base_dir or Path.cwd(), origin == "web"), origin), origin)
 
 
 def set_status(plan: str, status: PlanStatus, workspace: str | None = None) -> StoredPlan:
@@ -98,9 +99,11 @@ def _is_plan(file: Path) -> bool:
     return not start.startswith((b"[", b"- ")) and b"project" in start and b"target" in start
 
 
-def _pinned(source: PlanSource) -> tuple[PlanSource, dict[str, tuple[str, str]]]:
+def _pinned(source: PlanSource, origin: Origin) -> tuple[PlanSource, dict[str, tuple[str, str]]]:
     """The plan as it is stored, and the version and file of each dataset that it brings along."""
     source = pin_presets(source)
+    if origin == "web":
+        check_restricted(source.plan)
     build_metrics(source.plan.metrics, ())
     refs = []
     files: dict[str, tuple[str, str]] = {}

@@ -9,6 +9,7 @@ from typing import Self
 
 from evalcore.drivers import driver_for
 from evalcore.drivers.base import DriverContext
+from evalcore.engine.restrictions import check_restricted
 from evalcore.engine.sources import PlanSource
 from evalcore.llm.chat import ChatModel
 from evalcore.metrics.base import Metric, MetricContext
@@ -32,11 +33,12 @@ class Assembly:
     def __init__(self, source: PlanSource, options: RunOptions, run_id: str) -> None:
         self.plan = plan = source.plan
         self.options = options
+        guard = check_restricted(plan) if source.restricted else None
         used = plan.model_dump(include={"judge", "model"} if options.rescore_of else {"target", "judge", "model"})
         _require_variables(variables_in([used, plan.model_dump(include={"metrics", "redteam"})]))
         for name in variables_in(plan.metrics):
             credential(name)
-        self.network = network = Network(source.base_dir)
+        self.network = network = Network(source.base_dir, guard)
         settings, attach = partial(workspace_settings, plan.workspace), partial(attachments.save, run_id)
         self.target = self._target(TargetContext(network, run_id, plan.workspace, settings, attach))
         self.model = ChatModel(plan.model, "model", network) if plan.model else None

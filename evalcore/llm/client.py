@@ -1,6 +1,7 @@
 """What chat, embeddings and speech share: an address, limits, prices and the two routes."""
 
 from typing import Any
+from urllib.parse import urlsplit
 
 import orjson
 
@@ -25,6 +26,7 @@ class ModelClient:
     def __init__(self, spec: ModelSpec, role: Role, network: Network) -> None:
         self.spec = spec
         self.role = role
+        self._guard = network.guard
         self.address = address = locate(spec)
         self.pricing = Pricing(address.model, spec.price)
         self.endpoint = Endpoint(f"the {role} ({address.model})", address.pinned, spec)
@@ -45,6 +47,7 @@ class ModelClient:
             headers = self.headers | {"Content-Type": "application/json"}
             reply = await self.route.json(HttpRequest("POST", self.url(path), headers, body))
         else:
+            await self.check_address()
             arguments = request | ({"extra_headers": self.headers} if self.headers else {})
             answer = await through_litellm.call(litellm_function, self.address, self.spec, arguments)
             reply = answer.model_dump(warnings=False)
@@ -53,6 +56,11 @@ class ModelClient:
         if reply.get("error"):
             raise embedded_error(reply["error"])
         return reply
+
+    async def check_address(self) -> None:
+        """Applies the run's address guard before a call through litellm, which opens its own sockets."""
+        if self._guard and self.address.api_base:
+            await self._guard.check_host(urlsplit(self.address.api_base).hostname or "")
 
     def unpriced(self) -> list[str]:
         """The model, if its price is not known."""

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 
 from evalcore.llm.prices import table_entry
-from evalcore.net.secrets import credential, pinned_url, setting, url_setting, with_credentials
+from evalcore.net.secrets import credential, host_of, pinned_url, setting, url_setting, with_credentials
 from evalcore.schema.connection import ModelSpec
 from evalcore.schema.errors import UsageError
 
@@ -49,16 +49,32 @@ class Address:
         return f"{self.model} at {pinned_url(self.api_base)}" if self.api_base else self.model
 
 
+def is_direct(spec: ModelSpec) -> bool:
+    """Whether a model is called without litellm."""
+    return spec.route == "auto" and _full_name(spec).partition("/")[0] in _OPENAI_STYLE
+
+
+def provider_names(spec: ModelSpec) -> list[str]:
+    """A model's provider, and that provider's host where it is known."""
+    provider = _full_name(spec).partition("/")[0]
+    api_base, _ = _OPENAI_STYLE.get(provider, (None, None))
+    return [provider, host_of(api_base)] if api_base else [provider]
+
+
+def _full_name(spec: ModelSpec) -> str:
+    model = setting(spec.model)
+    if "/" in model:
+        return model
+    provider = "openai" if spec.api_base else table_entry(model).get("litellm_provider", "")
+    if not provider or "-" in provider:
+        raise UsageError(f"write the model `{model}` with its provider, as PROVIDER/{model}")
+    return f"{provider}/{model}"
+
+
 def locate(spec: ModelSpec) -> Address:
     """Resolves a model's name, address and key, or says what is missing."""
-    model = setting(spec.model)
-    if "/" not in model:
-        provider = "openai" if spec.api_base else table_entry(model).get("litellm_provider")
-        if not provider:
-            raise UsageError(f"write the model `{model}` with its provider, such as openai/{model}")
-        model = f"{provider}/{model}"
+    model, direct = _full_name(spec), is_direct(spec)
     provider = model.partition("/")[0]
-    direct = spec.route == "auto" and provider in _OPENAI_STYLE
     api_key = with_credentials(spec.api_key) if spec.api_key else None
     if spec.api_base:
         return Address(model, url_setting(spec.api_base).rstrip("/"), api_key, direct)

@@ -13,6 +13,7 @@ import aiohttp
 from yarl import URL
 
 from evalcore.net.errors import CallError, status_error
+from evalcore.net.guard import AddressGuard
 from evalcore.net.secrets import host_of, safe_excerpt, url_setting
 from evalcore.schema.connection import Connection
 from evalcore.schema.errors import UsageError
@@ -82,7 +83,8 @@ class HttpReply:
 class Network:
     """The connections of one run. Make it anywhere; use and close it on the shared loop."""
 
-    def __init__(self, base_dir: Path | None = None) -> None:
+    def __init__(self, base_dir: Path | None = None, guard: AddressGuard | None = None) -> None:
+        self.guard = guard
         self.base_dir = base_dir or Path.cwd()
         self.exchanges: list[Exchange] | None = None
         """Set it to a list to have every request and reply kept."""
@@ -93,7 +95,7 @@ class Network:
         """The pool. It has no limit or timeout, because `Endpoint` sets both, and keeps no cookies."""
         if self._session is None:
             self._session = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(limit=0),
+                connector=aiohttp.TCPConnector(limit=0, socket_factory=self.guard.open_socket if self.guard else None),
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(total=None),
                 headers={"User-Agent": "evalcore"},
@@ -109,8 +111,10 @@ class Network:
 class Route:
     """The way to one host: its proxy and the authorities that vouch for it."""
 
-    def __init__(self, network: Network, url: str, connection: Connection) -> None:
+    def __init__(self, network: Network, url: str, connection: Connection, *, confidential: bool = False) -> None:
+        """The exchanges of a `confidential` route, such as a login's, are never kept."""
         self.network = network
+        self._confidential = confidential
         self.host = host_of(url)
         self.proxy = url_setting(connection.proxy) if connection.proxy else _proxy_from_environment(url)
         self.tls = _trusting(network.base_dir / connection.ca_bundle) if connection.ca_bundle else True
@@ -120,7 +124,9 @@ class Route:
         """Sends a request. A redirect is not followed, since it would take credentials to an unnamed host."""
         url = URL(request.url, encoded=True)
         exchange = None
-        if self.network.exchanges is not None:
+        if self.proxy and self.network.guard:
+            await self.network.guard.check_host(url.host or "")
+        if self.network.exchanges is not None and not self._confidential:
             self.network.exchanges.append(exchange := Exchange(request))
         try:
             async with self.network.session.request(
@@ -145,7 +151,8 @@ class Route:
             raise CallError(f"TLS with {self.host} failed ({error}); for a private CA, set `ca_bundle`") from None
         except aiohttp.ClientConnectorError as error:
             reason = error.os_error.strerror or type(error.os_error).__name__
-            raise CallError(f"cannot connect to {self.host}: {reason}", transient=True, unsent=True) from None
+            may_pass = not isinstance(error.os_error, PermissionError)
+            raise CallError(f"cannot connect to {self.host}: {reason}", transient=may_pass, unsent=True) from None
         except aiohttp.ClientError as error:
             # aiohttp's own text may quote the URL, whose path or query can be a secret.
             raise CallError(f"the connection to {self.host} broke ({type(error).__name__})", transient=True) from None

@@ -31,13 +31,18 @@ def placeholders_in(value: Any) -> set[str]:
     return {name for _, leaf in walk(value) if isinstance(leaf, str) for name in PLACEHOLDER.findall(leaf)}
 
 
+def is_credential_key(name: str) -> bool:
+    """Whether a header or a key by this name usually holds a credential."""
+    return bool(_CREDENTIAL_KEY.search(name))
+
+
 def refuse_literal_credentials(data: Any) -> Any:
     """Passes on headers, a query, a body or parameters that hold no credential written out."""
     for path, leaf in walk(data):
         if leaf is None or isinstance(leaf, bool) or leaf == "":
             continue
         text = str(leaf)
-        suspect = (path and _CREDENTIAL_KEY.search(path[-1])) or _CREDENTIAL_VALUE.match(text)
+        suspect = (path and is_credential_key(path[-1])) or _CREDENTIAL_VALUE.match(text)
         if suspect and not VARIABLE.search(text) and not PLACEHOLDER.search(text):
             raise ValueError(f"`{'.'.join(path)}` holds a literal credential: {_ADVICE}")
     return data

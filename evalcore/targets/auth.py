@@ -35,7 +35,7 @@ class TokenLogin(Authenticator):
         super().__init__({})
         self._login = login
         self._request = RequestTemplate(login)
-        self._route = Route(network, self._request.url, target)
+        self._route = Route(network, self._request.url, target, confidential=True)
         self._token = JsonPath(login.token, "target.auth.token")
         self._lifetime = JsonPath(login.expires_in, "target.auth.expires_in")
         self._renew_at = -math.inf

@@ -64,7 +64,9 @@ class Extractor:
             return await self._read_stream(reply)
         body = await reply.text()
         data = (
-            parse_json(body) if "text" in self._paths and reply.status < 300 and not self._blocked else _lenient(body)
+            parse_json(body)
+            if "text" in self._paths and reply.status < 300 and not self._blocked
+            else json_or_text(body)
         )
         if self._blocked and self._blocked.matches(data, status=reply.status):
             return Parts([self._text(data) or body], blocked=True)
@@ -88,7 +90,7 @@ class Extractor:
                 chunk = await reply.read_chunk()
                 opening += chunk[: max(0, 2000 - len(opening))]
                 for event in reader.feed(chunk):
-                    data = _lenient(event.data)
+                    data = json_or_text(event.data)
                     seen += [data][: _EVENTS_KEPT_FOR_ADVICE - len(seen)]
                     if ended := self._take_event(event, data, parts, reply.status):
                         break
@@ -155,7 +157,8 @@ class Extractor:
             raise CallError(f"response.text ({path}) matches nothing.{advice} The reply was: {safe_excerpt(body)}")
 
 
-def _lenient(text: str) -> Any:
+def json_or_text(text: str) -> Any:
+    """A text's JSON if it is JSON, and otherwise the text."""
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
