@@ -1,0 +1,218 @@
+"""A row as a tree of labelled text.
+
+One macro draws a block. The web app calls it for each; a report's script clones it, so both show the same thing.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, TypedDict, Unpack, cast
+
+from rapidfuzz.distance import Indel
+
+from evalcore.report import formats
+from evalcore.schema.case import Case
+from evalcore.schema.result import RowResult, Score
+from evalcore.schema.text import as_text, excerpt, printable
+from evalcore.schema.transcript import Message, ToolCall
+
+MOST_TOKENS_DIFFED = 20_000
+"""The work grows with the square of this. Words past it are shown unmarked."""
+
+_TONES = {
+    "good": ("pass", "passed", "completed", "ready", "verified", "improved", "resisted", "best", "better"),
+    "bad": ("fail", "failed", "regressed", "breach", "critical", "high", "worse"),
+    "warn": ("error", "errored", "incomplete", "interrupted", "stopped", "medium", "flaky", "blocked"),
+    "info": ("running", "public", "baseline", "added", "tied"),
+}
+_TONE_OF = {word: name for name, words in _TONES.items() for word in words}
+# Thai, Lao, Japanese and Chinese have no spaces, and are compared a character at a time.
+_WORD = re.compile(r"\s+|[^\s!-/:-@\u0e00-\u0eff\u3000-\u9fff]+|.")
+_SPEAKERS = {"user": "User", "assistant": "Agent", "system": "System", "tool": "Tool result"}
+_IN_TRANSCRIPT = {"id", "input", "conversation_history", "turns", "output", "retrieved"}
+
+
+class Block(TypedDict, total=False):
+    """A piece of a row. Empty keys are left out."""
+
+    kind: str
+    label: str
+    badge: str
+    tone: str
+    note: str
+    text: str
+    pieces: list[str]
+    """Text in which every second piece is marked as changed."""
+    recording: str
+    clip: str
+    """The part of the recording to play, as a media fragment."""
+    parts: list["Block"]
+
+
+class RowView(TypedDict):
+    """A line in a list of rows, and what opens under it."""
+
+    badge: str
+    tone: str
+    title: str
+    reply: str
+    note: str
+    parts: list[Block]
+
+
+def tone(status: str) -> str:
+    """The class that colours a status."""
+    return _TONE_OF.get(status, "plain")
+
+
+def duration(ms: float | None) -> str:
+    """A time taken."""
+    return "n/a" if ms is None else f"{ms:.0f} ms" if ms < 999.5 else f"{ms / 1000:.2f} s"
+
+
+def row_view(case: Case, row: RowResult) -> RowView:
+    """One result."""
+    return _view(case, row, row.status, row_parts(case, row))
+
+
+def change_view(case: Case, change: str, before: RowResult | None, after: RowResult | None) -> RowView:
+    """One case in two runs: how the reply changed, over each run's transcript and verdicts."""
+    sides = [(label, row) for label, row in (("Before", before), ("After", after)) if row]
+    columns = [
+        _block("section", label=label, badge=row.status, parts=[*_turns(case, row), *_verdicts(row)])
+        for label, row in sides
+    ]
+    parts = [_block("split", parts=columns), _section("Test", _expectations(case))]
+    replies = [row.transcript.output for _, row in sides]
+    if len(replies) == 2 and replies[0] and replies[1] and replies[0] != replies[1]:
+        parts.insert(0, _section("How the reply changed", [diff(replies[0], replies[1])]))
+    return _view(case, sides[-1][1], change, [part for part in parts if part])
+
+
+def row_parts(case: Case, row: RowResult) -> list[Block]:
+    """The conversation beside the verdicts, then what the test expected."""
+    columns = [_section("Conversation", _turns(case, row)), _section("Verdicts", _verdicts(row))]
+    parts = [_block("split", parts=[column for column in columns if column])]
+    if row.status == "fail" and case.answers and (reply := row.transcript.output):
+        parts.append(_section("Against the expected answer", [diff(case.answers[0], reply, "Expected", "Reply")]))
+    return [part for part in (*parts, _section("Test", _expectations(case))) if part]
+
+
+def diff(before: str, after: str, before_label: str = "Before", after_label: str = "After") -> Block:
+    """Two texts side by side, with the words that only one has marked."""
+    old, new = _WORD.findall(_shown(before)), _WORD.findall(_shown(after))
+    left, right, was, now = [""], [""], 0, 0
+    for same in Indel.opcodes(old[:MOST_TOKENS_DIFFED], new[:MOST_TOKENS_DIFFED]).as_matching_blocks():
+        left += ["".join(old[was : same.a]), "".join(old[same.a : same.a + same.size])]
+        right += ["".join(new[now : same.b]), "".join(new[same.b : same.b + same.size])]
+        was, now = same.a + same.size, same.b + same.size
+    left[-1] += "".join(old[was:])
+    right[-1] += "".join(new[now:])
+    sides = [
+        _block("side before", label=before_label, pieces=left),
+        _block("side after", label=after_label, pieces=right),
+    ]
+    return _block("diff", parts=sides)
+
+
+def _view(case: Case, row: RowResult, badge: str, parts: list[Block]) -> RowView:
+    asked = next((m.content for m in row.transcript.messages[row.transcript.given :] if m.role == "user"), None)
+    history = case.conversation_history
+    title = case.name or case.input or case.goal or asked or (history[-1].content if history else row.case_id)
+    called = ", ".join(f"{call.tool}()" for call in row.transcript.tool_calls)
+    reply = row.error if row.status == "error" else row.transcript.output or called
+    return RowView(
+        badge=badge,
+        tone=tone(badge),
+        title=_shown(excerpt(title, 160)),
+        reply=_shown(excerpt(reply or "", 160)),
+        note=_shown(row.case_id) + (f" #{row.repeat + 1}" if row.repeat else ""),
+        parts=parts,
+    )
+
+
+def _turns(case: Case, row: RowResult) -> Iterator[Block]:
+    transcript = row.transcript
+    unanswered = [
+        *(case.conversation_history or ()),
+        *([Message(role="user", content=case.input)] if case.input else ()),
+    ]
+    for index, message in enumerate(transcript.messages or unanswered):
+        details, given = message.details, index < transcript.given
+        timed = "start_ms" in details and "end_ms" in details
+        notes = [message.latency_ms is not None and duration(message.latency_ms), message.version, given and "given"]
+        passages = enumerate(message.retrieved or (), 1)
+        yield _block(
+            f"turn {message.role}{' given' * given}",
+            label=_SPEAKERS[message.role],
+            badge="blocked" * message.blocked,
+            note=" · ".join(note for note in notes if note),
+            text=message.content,
+            recording=details.get("recording", ""),
+            clip=f"#t={details['start_ms'] / 1000:.2f},{details['end_ms'] / 1000:.2f}" if timed else "",
+            parts=[
+                *map(_call, message.tool_calls),
+                *(_block("item", label=f"Passage {n}", text=text) for n, text in passages),
+            ],
+        )
+    notes = [transcript.ended and f"Ended: {transcript.ended}", row.cost_usd and formats.usd(row.cost_usd)]
+    if any(notes):
+        yield _block("", note=" · ".join(note for note in notes if note))
+
+
+def _call(call: ToolCall) -> Block:
+    result = "" if call.output is None else f"\n→ {as_text(call.output)}"
+    return _block("code", label=f"Tool call: {call.tool}", text=as_text(call.arguments) + result)
+
+
+def _verdicts(row: RowResult) -> Iterator[Block]:
+    if row.error and not any(score.status == "error" for score in row.scores.values()):
+        yield _block("verdict", label="Not scored", badge="error", text=row.error)
+    yield from (_verdict(name, score) for name, score in row.scores.items())
+
+
+def _verdict(name: str, score: Score) -> Block:
+    notes = ["" if score.score is None else f"score {score.score:.2f}", "cached" * score.cached]
+    details = [part for key, value in (score.details or {}).items() for part in _details(key, value)]
+    return _block(
+        "verdict",
+        label=name,
+        badge=score.status,
+        note=" · ".join(filter(None, notes)),
+        text=score.reason,
+        parts=details,
+    )
+
+
+def _details(key: str, value: Any) -> list[Block]:
+    """A list of objects, such as claims with their verdicts, gets a block for each."""
+    label = key.replace("_", " ").capitalize()
+    if isinstance(value, list) and all(isinstance(item, dict) for item in value):
+        lines = (
+            "\n".join(f"{name}: {as_text(part)}" for name, part in item.items() if part not in (None, ""))
+            for item in value
+        )
+        return [_block("item", label=f"{label} {n} of {len(value)}", text=text) for n, text in enumerate(lines, 1)]
+    if value in (None, "", {}):
+        return []
+    return [_block("item", label=label, text="\n".join(map(as_text, value if isinstance(value, list) else [value])))]
+
+
+def _expectations(case: Case) -> Iterator[Block]:
+    for key, value in case.flat().items():
+        if key == "tool_calls":
+            yield _block("code", label="Expected tool calls", text="\n".join(map(as_text, value)) or "none")
+        elif key not in _IN_TRANSCRIPT:
+            yield from _details(key, value)
+
+
+def _section(label: str, parts: Iterable[Block]) -> Block:
+    return _block("section", label=label, parts=listed) if (listed := list(parts)) else {}
+
+
+def _block(style: str, /, **keys: Unpack[Block]) -> Block:
+    filled = {key: _shown(value) if isinstance(value, str) else value for key, value in keys.items() if value}
+    return cast(Block, {"kind": style} | filled | ({"tone": tone(keys["badge"])} if keys.get("badge") else {}))
+
+
+def _shown(text: str) -> str:
+    return text if text.isprintable() else printable(text.replace("\r\n", "\n"))

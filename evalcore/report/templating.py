@@ -1,0 +1,44 @@
+"""The Jinja environment that reports and the web app share."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from evalcore.report import blocks, formats
+from evalcore.schema.text import as_text, excerpt
+
+TEMPLATES = Path(__file__).with_name("templates")
+STYLESHEET = TEMPLATES / "evalcore.css"
+
+
+def environment(*folders: Path) -> Environment:
+    """Finds templates in these folders, then in the report's. Every value is escaped, and None shows as nothing."""
+    jinja = Environment(
+        loader=FileSystemLoader([*folders, TEMPLATES]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: "" if value is None else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    filters = (formats.percent, formats.usd, formats.verdict, formats.counts, blocks.tone, blocks.duration)
+    jinja.filters |= {function.__name__: function for function in (*filters, as_text, excerpt, number, span, when)}
+    jinja.globals |= {"blocks": blocks}
+    return jinja
+
+
+def number(count: int, noun: str = "") -> str:
+    """A count with separators, and perhaps what it counts: `1 row`, `2,000 rows`."""
+    return f"{count:,} {noun}{'s' if noun and count != 1 else ''}".strip()
+
+
+def span(interval: tuple[float, float] | None) -> str:
+    """The interval of a rate."""
+    return " to ".join(map(formats.percent, interval)) if interval else "n/a"
+
+
+def when(moment: datetime | None) -> str:
+    """A time, in UTC because the reader's zone is not known."""
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC" if moment else ""

@@ -1,0 +1,69 @@
+"""One plan over several models."""
+
+from datetime import datetime
+from typing import Literal
+
+from evalcore.schema.base import Record
+from evalcore.schema.run import MetricSummary, RunStatus
+
+Routing = Literal["confirmed", "unconfirmed"]
+
+
+class Verification(Record):
+    """Whether a connection answers when it is asked for a model."""
+
+    model: str
+    state: Literal["not checked", "verified", "failed"] = "not checked"
+    error: str | None = None
+    output: str | None = None
+    """What the agent answered."""
+    echoed: str | None = None
+    """The model or version that the agent reported."""
+    routing: Routing = "unconfirmed"
+    checked_at: datetime | None = None
+
+
+class Standing(Record):
+    """One model's place."""
+
+    model: str
+    run_id: str
+    rank: int | None = None
+    """None when rows that have no verdict could change the model's place."""
+    pass_rate: float | None
+    ci95: tuple[float, float] | None
+    tied_with_best: bool | None = None
+    """The paired test cannot tell it from the best, which is also true of the best. None without a rank."""
+    delta: float | None = None
+    """Its pass rate less the best model's, over the cases that both have a verdict for."""
+    p_value: float | None = None
+    status: RunStatus
+    incomplete: bool
+    total: int
+    passed: int
+    failed: int
+    errors: int
+    pending: int
+    latency_ms: dict[str, float]
+    cost_usd: float | None
+    metrics: dict[str, MetricSummary]
+    routing: Routing | None = None
+    """Whether the agent echoed this model. None where evalcore calls the model itself."""
+
+
+class Leaderboard(Record):
+    """The models, best first."""
+
+    id: str
+    plan: str
+    project: str
+    workspace: str
+    running: bool
+    started_at: datetime
+    models: list[Standing]
+    notes: list[str] = []
+
+    @property
+    def exit_code(self) -> int:
+        """3 if a model's result is incomplete, and otherwise 0: a weak model is an answer, not a failure."""
+        return 3 if any(model.incomplete for model in self.models) else 0
