@@ -3,19 +3,24 @@
 from abc import abstractmethod
 from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple
 
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from evalcore.net.control import Meter
 from evalcore.net.http import Network
+from evalcore.net.secrets import scrub_all
 from evalcore.schema.base import Name, Spec, digest
 from evalcore.schema.case import Case
+from evalcore.schema.errors import EvalcoreError
 from evalcore.schema.result import RowResult
 from evalcore.schema.transcript import Transcript
 
 if TYPE_CHECKING:
     from evalcore.metrics.judge import Judge
+
+Text = Annotated[str, StringConstraints(pattern=r"\S")]
+"""A setting that must not be blank."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,20 @@ class Sample:
         """The last reply's text."""
         return self.row.transcript.output or ""
 
+    @property
+    def recorded(self) -> bool:
+        """Whether the replies came from the dataset. A target that is called has its replies timed."""
+        return self.row.transcript.latency_ms is None
+
+    @property
+    def retrieved(self) -> list[str]:
+        """What the agent fetched, which may be nothing. If it did not say, the metric ends here."""
+        if (passages := self.row.transcript.retrieved) is not None:
+            return passages
+        if self.recorded:
+            raise NotApplicableError("this row has no `retrieved`")
+        raise EvalcoreError("the reply does not say what was retrieved; an agent that found nothing should report []")
+
 
 class Measurement(NamedTuple):
     """What a metric found. The runner applies the threshold."""
@@ -72,6 +91,10 @@ class Metric(Spec):
     """The lowest score that passes."""
 
     across_repeats: ClassVar[bool] = False
+    meaning: ClassVar[str | None] = None
+    """What a high score means where the type names a bad thing, such as "free of bias"."""
+    text_settings: ClassVar[tuple[str, ...]] = ()
+    """The settings in which a plan's `${NAME}` is resolved. What a judge is shown keeps the reference."""
 
     @abstractmethod
     def measure(self, sample: Sample) -> Measurement | Awaitable[Measurement]:
@@ -92,10 +115,14 @@ class Metric(Spec):
     def open(self, context: MetricContext) -> None:
         """Checks and loads, before the run, whatever the metric depends on."""
 
+    def reads_server_files(self) -> bool:
+        """Whether its settings name code or files on the machine that runs it."""
+        return False
+
     def unpriced(self) -> list[str]:
         """What the metric itself would pay for without knowing the price."""
         return []
 
     def fingerprint(self) -> str:
         """A hash of everything that decides the score, apart from the judge's model."""
-        return digest(self.model_dump(mode="json", exclude={"name"}))
+        return digest(scrub_all(self.model_dump(mode="json", exclude={"name"})))

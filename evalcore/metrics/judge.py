@@ -1,13 +1,19 @@
-"""Asks the plan's judge for a verdict and validates it strictly."""
+"""Asks the plan's judge for a verdict, validates it strictly, and remembers it."""
 
+import contextlib
+import hashlib
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
+import orjson
+
 from evalcore.llm.chat import ChatModel
+from evalcore.metrics.cache import VerdictCache
 from evalcore.metrics.verdicts import read_verdict
 from evalcore.net.control import Meter
 from evalcore.net.http import Network
-from evalcore.net.secrets import safe_excerpt
+from evalcore.net.secrets import safe_excerpt, scrub
 from evalcore.schema.base import digest
 from evalcore.schema.connection import ModelSpec
 from evalcore.schema.errors import EvalcoreError
@@ -15,6 +21,9 @@ from evalcore.schema.errors import EvalcoreError
 T = TypeVar("T")
 
 _ROOM = 4096
+
+cache_hits: ContextVar[list[bool]] = ContextVar("cache_hits")
+"""For each verdict that the current metric was given, whether it came from the cache."""
 
 
 class VerdictError(EvalcoreError):
@@ -29,34 +38,66 @@ class Judge:
     """The plan's judge."""
 
     def __init__(self, spec: ModelSpec, network: Network, *, workspace: str, cache: bool) -> None:
-        self.chat = ChatModel(spec, "judge", network)
+        self.chat = chat = ChatModel(spec, "judge", network)
+        identity = [workspace, chat.address.model, chat.address.api_base, spec.headers, chat.params]
+        self._cache = VerdictCache(digest(identity, 24)) if cache else None
 
     def fingerprint(self) -> str:
         """A hash of the model and the settings that shape its verdicts."""
         return digest([self.chat.address.model, self.chat.spec.params])
 
     async def flush(self) -> None:
-        """Saves what the judge holds back. The engine calls it with each save of rows."""
+        """Saves the new verdicts. The engine calls it with each save of rows."""
+        if self._cache:
+            await self._cache.flush()
 
     async def ask(
         self, instructions: str, data: str, schema: dict[str, Any], read: Callable[[dict[str, Any]], T], meter: Meter
     ) -> T:
-        """The verdict that `read` accepts. An unusable reply is asked for once more, and is then an error."""
-        messages = [{"role": "system", "content": instructions}, {"role": "user", "content": data}]
+        """The verdict that `read` accepts, which refuses one by raising ValueError.
+
+        `instructions` is the fixed part, and must describe the JSON, since not every endpoint takes `schema`.
+        `data` comes from `prompts.delimited`. An unusable reply is asked for once more, and is then an error.
+        """
         shape = {"type": "json_schema", "json_schema": {"name": "verdict", "strict": True, "schema": schema}}
         defaults = {"temperature": 0, "max_tokens": _ROOM, "response_format": shape}
+        hits = cache_hits.get([])
+        if self._cache:
+            request = orjson.dumps([instructions, scrub(data), defaults, meter.row.repeat, meter.row.attempt])
+            key = hashlib.sha256(request).hexdigest()[:32]
+            if known := await self._cache.get(key):
+                # A verdict that `read` no longer accepts is asked for again.
+                with contextlib.suppress(ValueError):
+                    verdict = read(known)
+                    hits.append(True)
+                    return verdict
+        keys = schema.get("properties", ())
+        verdict, raw = await self._call(
+            instructions, data, defaults, lambda text: read_verdict(text, keys, read), meter
+        )
+        if self._cache:
+            self._cache.put(key, raw)
+        hits.append(False)
+        return verdict
+
+    async def _call(
+        self, instructions: str, data: str, defaults: dict[str, Any], parse: Callable[[str], T], meter: Meter
+    ) -> T:
         overrides: dict[str, Any] = {}
+        reminder = ""
         for _ in range(2):
+            messages = [{"role": "system", "content": instructions}, {"role": "user", "content": data + reminder}]
             answer = await self.chat.complete(messages, meter, defaults=defaults, overrides=overrides)
             if answer.finish_reason == "length":
                 limit = "max_completion_tokens" if "max_completion_tokens" in self.chat.params else "max_tokens"
                 overrides = {limit: 4 * (self.chat.params.get(limit) or _ROOM)}
                 problem = "it was truncated at the token limit (finish_reason: length)"
-                continue
-            try:
-                return read_verdict(answer.text or "", read)
-            except ValueError as error:
-                problem = str(error)
-                reminder = f"Your last answer could not be used: {problem}. Answer with the JSON object alone."
-                messages = [messages[0], {"role": "user", "content": f"{data}\n\n{reminder}"}]
+            elif answer.finish_reason == "content_filter":
+                problem = "the provider's content filter cut it off"
+            else:
+                try:
+                    return parse(answer.text or "")
+                except ValueError as error:
+                    problem = str(error)
+                    reminder = f"\n\nYour last answer could not be used: {problem}. Answer with the JSON object alone."
         raise VerdictError(f"the judge gave no usable verdict: {problem}", answer.text or answer.refusal)

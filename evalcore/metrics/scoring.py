@@ -3,6 +3,7 @@
 from collections.abc import Awaitable
 
 from evalcore.metrics.base import Measurement, Metric, NotApplicableError, Sample
+from evalcore.metrics.judge import cache_hits
 from evalcore.net.errors import StoppedError
 from evalcore.schema.case import Case
 from evalcore.schema.errors import EvalcoreError
@@ -27,15 +28,17 @@ def has_value(case: Case, name: str) -> bool:
 
 
 async def _awaited(metric: Metric, measuring: Awaitable[Measurement]) -> Score:
+    hits: list[bool] = []
+    cache_hits.set(hits)
     try:
-        return _graded(metric, await measuring)
+        return _graded(metric, await measuring, cached=bool(hits) and all(hits))
     except StoppedError:
         raise
     except Exception as error:
         return _failed(error)
 
 
-def _graded(metric: Metric, measured: Measurement) -> Score:
+def _graded(metric: Metric, measured: Measurement, *, cached: bool = False) -> Score:
     value = float(measured.score)
     if not 0 <= value <= 1:
         raise EvalcoreError(f"the metric gave {value}, which is not a score from 0 to 1")
@@ -44,7 +47,7 @@ def _graded(metric: Metric, measured: Measurement) -> Score:
         score=value,
         reason=well_formed(measured.reason),
         details=well_formed(measured.details),
-        cached=measured.cached,
+        cached=cached or measured.cached,
     )
 
 

@@ -1,0 +1,34 @@
+"""The judge's cached verdicts. `judge` and `request` are hashes, so no prompt is stored."""
+
+from collections.abc import Collection, Mapping
+
+from sqlalchemy import bindparam, select
+
+from evalcore.store.database import reading, upsert, writing
+from evalcore.store.tables import now
+from evalcore.store.tables.judging import verdicts
+
+_LOOK_UP = select(verdicts.c.request, verdicts.c.verdict).where(
+    verdicts.c.judge == bindparam("judge"), verdicts.c.request.in_(bindparam("requests", expanding=True))
+)
+
+
+def any_from(judge: str) -> bool:
+    """Whether this judge has given any verdict."""
+    with reading() as db:
+        return db.scalar(select(verdicts.c.request).filter_by(judge=judge).limit(1)) is not None
+
+
+def load(judge: str, requests: Collection[str]) -> dict[str, str]:
+    """The verdicts that are stored for these requests."""
+    with reading() as db:
+        return {row.request: row.verdict for row in db.execute(_LOOK_UP, {"judge": judge, "requests": list(requests)})}
+
+
+def save(judge: str, by_request: Mapping[str, str]) -> None:
+    """Stores verdicts."""
+    shared = {"judge": judge, "created_at": now()}
+    # In one order, so that two workers with the same requests cannot deadlock on Postgres.
+    rows = [shared | {"request": request, "verdict": verdict} for request, verdict in sorted(by_request.items())]
+    with writing() as db:
+        upsert(db, verdicts, rows)
