@@ -26,9 +26,10 @@ def create(
 
     issued = tokens.create_token(name, workspace, role, days)
     if as_json:
-        return print_json(issued)
-    say(issued.secret)
-    say(f"Token {issued.id}: {role} in `{issued.workspace}`. Keep it now; only its hash is stored.", stderr=True)
+        print_json(issued)
+    else:
+        say(issued.secret)
+        say(f"Token {issued.id}: {role} in `{issued.workspace}`. Keep it now; only its hash is stored.", stderr=True)
 
 
 @group.command()

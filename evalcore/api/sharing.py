@@ -1,0 +1,89 @@
+"""Links that show one run or one leaderboard to anyone who has them."""
+
+import ipaddress
+import secrets
+from typing import Literal
+from urllib.parse import urlsplit
+
+from sqlalchemy import delete, select
+
+from evalcore.schema.base import Record
+from evalcore.schema.errors import NotFoundError
+from evalcore.store import runs
+from evalcore.store.database import reading, upsert, writing
+from evalcore.store.tables.access import shares
+
+ShareKind = Literal["run", "leaderboard"]
+
+_COLUMNS = {"run": "run_id", "leaderboard": "group_id"}
+
+
+class Share(Record):
+    """What a link shows: a run, or the leaderboard that a group of runs makes."""
+
+    secret: str
+    workspace: str
+    run_id: str | None = None
+    group_id: str | None = None
+
+    def url(self, public_url: str) -> str:
+        """The link."""
+        return f"{public_url.rstrip('/')}/shared/{self.secret}"
+
+
+def share(kind: ShareKind, key: str, workspace: str) -> Share:
+    """Makes a run or leaderboard public. One that already is keeps its link."""
+    where = _where(kind, key, workspace)
+    with writing() as db:
+        upsert(db, shares, [where | {"secret": secrets.token_urlsafe(24)}], replace=False)
+        return Share.model_validate(dict(db.execute(select(shares).filter_by(**where)).mappings().one()))
+
+
+def unshare(kind: ShareKind, key: str, workspace: str) -> bool:
+    """Withdraws the link for good, and says whether there was one. Sharing again makes another."""
+    where = _where(kind, key, workspace)
+    with writing() as db:
+        return bool(db.execute(delete(shares).filter_by(**where)).rowcount)
+
+
+def share_of(kind: ShareKind, key: str, workspace: str) -> Share | None:
+    """The link of a run or leaderboard, if it is public."""
+    return _find(**{_COLUMNS[kind]: key, "workspace": workspace})
+
+
+def open_share(secret: str) -> Share:
+    """What a link shows."""
+    if found := _find(secret=secret):
+        return found
+    raise NotFoundError("This link does not exist, or it was withdrawn.")
+
+
+def identify_subject(reference: str) -> tuple[ShareKind, str, str]:
+    """The kind, id and workspace of a leaderboard's id, or of a run as commands name it."""
+    for member in runs.listed(group_id=reference, limit=1):
+        return "leaderboard", reference, member.workspace
+    run = runs.find(reference)
+    return "run", run.id, run.workspace
+
+
+def is_local(url: str) -> bool:
+    """Whether an address means something only on the machine that it is opened on."""
+    host = urlsplit(url).hostname or ""
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return f".{host}".endswith(".localhost")
+    return address.is_loopback or address.is_unspecified
+
+
+def _where(kind: ShareKind, key: str, workspace: str) -> dict[str, str]:
+    run_id, group_id = (key, None) if kind == "run" else (None, key)
+    if not runs.listed(id=run_id, group_id=group_id, workspace=workspace, limit=1):
+        raise NotFoundError(f"There is no such {kind} in this workspace.")
+    return {_COLUMNS[kind]: key, "workspace": workspace}
+
+
+def _find(**columns: str) -> Share | None:
+    with reading() as db:
+        found = db.execute(select(shares).filter_by(**columns)).mappings().first()
+    return Share.model_validate(dict(found)) if found else None
