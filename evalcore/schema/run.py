@@ -22,6 +22,9 @@ class RunOptions(Spec):
     model: str | None = None
     """The model that the target should use."""
     baseline: str | None = None
+    """A run, an exported file, `pinned`, `branch:NAME`, `auto` or `none`. By default the pinned one, if any."""
+    accept_first: bool = False
+    """If `auto` or `branch:NAME` finds no baseline, failing rows alone do not fail the run."""
     budget_usd: float | None = Field(None, gt=0)
     limit: int | None = Field(None, ge=1)
     sample: int | None = Field(None, ge=1)
@@ -64,9 +67,20 @@ class RunDetails(Record):
     repeats: int = 1
     baseline: str | None = None
     """The baseline that the gate compares with."""
+    accepted: bool = False
+    """A person has accepted its failures, so it can be an automatic baseline."""
+    imported_from: str | None = None
+    """The exported file that it was read from."""
     parallel_batches: int = 1
     notes: list[str] = []
     """What the person who started the run should know."""
+
+    @property
+    def measured_with(self) -> dict[str, str]:
+        """Each metric's fingerprint, followed for a judged one by `:` and the judge's."""
+        return {
+            name: f"{mark}:{self.judge_model}" if name in self.judged else mark for name, mark in self.metrics.items()
+        }
 
 
 class MetricSummary(Record):
