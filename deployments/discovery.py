@@ -1,23 +1,75 @@
-"""Finds the Prefect server to use, without the seconds that importing Prefect takes."""
+"""Finds `evalcore up` and the Prefect server to use, without the seconds that importing Prefect takes."""
 
 import os
-import secrets
+from pathlib import Path
 
+from filelock import FileLock, Timeout
+
+from evalcore.schema.base import Record
 from evalcore.store.database import home
+
+
+class Server(Record):
+    """A Prefect server."""
+
+    api_url: str
+    auth: str | None = None
+    """`user:password`."""
+
+    def environment(self) -> dict[str, str]:
+        """What points a process at it."""
+        return {"PREFECT_API_URL": self.api_url} | ({"PREFECT_API_AUTH_STRING": self.auth} if self.auth else {})
+
+
+class Service(Record):
+    """What a running `evalcore up` tells the other processes that share its home folder."""
+
+    prefect: Server
+    prefect_ui_url: str
+    local_url: str
+    public_url: str
+    trigger_token: str
+    variables: list[str]
+    """The names of the environment variables that its runs will have."""
+
+
+def service_file() -> Path:
+    """The private file that holds the `Service`."""
+    return home() / "up.json"
+
+
+def service_lock() -> FileLock:
+    """Held while `evalcore up` runs. Unlike a file or a process id, it never outlives a crash."""
+    return FileLock(home() / "up.lock")
+
+
+def running_service() -> Service | None:
+    """The `evalcore up` of this home folder, if it is running."""
+    try:
+        recorded = service_file().read_bytes()
+        with service_lock().acquire(blocking=False):
+            return None
+    except Timeout:
+        return Service.model_validate_json(recorded)
+    except OSError:
+        return None
+
+
+def public_url() -> str | None:
+    """Where people reach the web app, with no slash at its end."""
+    service = running_service()
+    return service.public_url if service else os.environ.get("EVALCORE_PUBLIC_URL", "").rstrip("/") or None
+
+
+def configured_server() -> Server | None:
+    """The server that the environment names, or else the one that `evalcore up` uses."""
+    service = running_service()
+    url = os.environ.get("PREFECT_API_URL", "").rstrip("/")
+    if service and url in ("", service.prefect.api_url):
+        return service.prefect
+    return Server(api_url=url, auth=os.environ.get("PREFECT_API_AUTH_STRING")) if url else None
 
 
 def server_is_configured() -> bool:
     """Whether runs go to Prefect by default."""
-    return bool(os.environ.get("PREFECT_API_URL"))
-
-
-def point_prefect_at_server() -> None:
-    """Call before importing Prefect. With no server configured, Prefect will start a temporary one."""
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    if not server_is_configured():
-        credentials = f"evalcore:{secrets.token_urlsafe()}"
-        os.environ.setdefault("PREFECT_HOME", str(home() / "prefect"))
-        os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_ENABLED", "true")
-        os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS", "180")
-        os.environ.setdefault("PREFECT_SERVER_API_AUTH_STRING", credentials)
-        os.environ.setdefault("PREFECT_API_AUTH_STRING", os.environ["PREFECT_SERVER_API_AUTH_STRING"])
+    return bool(os.environ.get("EVALCORE_DASK_ADDRESS") or configured_server())

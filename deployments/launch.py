@@ -1,23 +1,67 @@
-"""Runs a prepared run as a flow in this process."""
+"""Runs a flow in this process, against the configured Prefect server or a temporary one."""
 
-from evalcore.deployments.discovery import point_prefect_at_server
-from evalcore.net.secrets import scrub
+import contextlib
+import pkgutil
+from collections.abc import Iterator
+from typing import Any
+
+from evalcore.deployments.discovery import Server, configured_server
+from evalcore.engine.execute import beating
 from evalcore.schema.errors import EvalcoreError
 from evalcore.schema.run import Run, Summary
 from evalcore.store import runs
 
 
-def execute_on_prefect(run: Run) -> Summary:
-    """Runs the flow against the configured server, or a temporary one."""
-    point_prefect_at_server()
-    from evalcore.flows.run_plan import run_prepared
+def run_flow(path: str, **parameters: Any) -> Any:
+    """Calls the flow at a dotted path, and gives what it returns or raises what it raises.
 
+    Prefect stores the parameters, so they are ids and names. A flow that returns a failed state gives None: the
+    store has its outcome.
+    """
+    from evalcore.deployments.connection import connected
+
+    with beating(), _server() as server, connected(server):
+        state = pkgutil.resolve_name(path)(**parameters, return_state=True)
+        return None if state.is_failed() and state.data is None else state.result()
+
+
+def execute_on_prefect(run: Run) -> Summary:
+    """Runs a prepared run as a flow."""
+    from evalcore.deployments.connection import PrefectError
+    from evalcore.engine.cluster import cluster_address
+
+    cluster_address(run)
     try:
-        problem = run_prepared(run.id, return_state=True).message
-    except Exception as error:
-        problem = str(error)
+        run_flow("evalcore.flows.run_plan.run_prepared", run_id=run.id)
+    except PrefectError as error:
+        if not runs.get(run.id).summary:
+            raise EvalcoreError(f"{error}\nTo go on without it: evalcore resume {run.id} --engine inline") from None
     if summary := runs.get(run.id).summary:
         return summary
-    raise EvalcoreError(
-        scrub(f"Prefect could not run the flow: {problem}\nGo on with: evalcore resume {run.id} --engine inline")
-    )
+    raise EvalcoreError(f"Prefect ended the flow early. Go on with: evalcore resume {run.id}")
+
+
+@contextlib.contextmanager
+def _server() -> Iterator[Server]:
+    from evalcore.deployments.prefect_server import temporary_server
+
+    configured = configured_server()
+    with contextlib.nullcontext(configured) if configured else temporary_server() as server:
+        try:
+            yield server
+        except KeyboardInterrupt:
+            _flush(0.3)
+            raise
+        except Exception:
+            _flush(2)
+            raise
+        _flush(10)
+
+
+def _flush(seconds: float) -> None:
+    """Sends the logs and task states that Prefect still holds, while the server is there to take them."""
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    for worker in (EventsWorker, APILogWorker):
+        worker.drain_all(timeout=seconds / 2)

@@ -1,13 +1,18 @@
 """The order of the stages, which the Prefect flow and the inline engine share."""
 
-from collections.abc import Callable
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from evalcore.engine.finalize import finalize
 from evalcore.engine.worker import run_batch
 from evalcore.net.secrets import scrub
+from evalcore.schema.errors import StoreError
 from evalcore.schema.run import Run, Summary
 from evalcore.store import runs
+
+_HEARTBEAT_EVERY = 3
 
 StartBatches = Callable[[list[int]], Callable[[], object]]
 """Starts some batches, and gives a function that waits for them all and then raises the first failure."""
@@ -49,3 +54,20 @@ def execute_inline(run: Run) -> Summary:
             return wait
 
         return execute(run, start)
+
+
+@contextlib.contextmanager
+def beating() -> Iterator[None]:
+    """Shows that this process's runs are alive while the block runs, also when no batch is in progress."""
+    ended = threading.Event()
+
+    def beat() -> None:
+        while not ended.wait(_HEARTBEAT_EVERY):
+            with contextlib.suppress(StoreError):
+                runs.beat()
+
+    threading.Thread(target=beat, name="evalcore-heartbeat", daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()

@@ -82,6 +82,12 @@ def change(run_id: str, **values: Any) -> None:
         db.execute(update(runs).filter_by(id=run_id).values(**values))
 
 
+def beat() -> None:
+    """Notes that this process is still there for the runs that it drives."""
+    with writing() as db:
+        db.execute(update(runs).filter_by(owner=this_process(), status="running").values(heartbeat_at=now()))
+
+
 def reopen(run_id: str, budget_usd: float | None) -> None:
     """Makes this process the owner of a run that no other is working on."""
     with writing() as db:

@@ -1,0 +1,58 @@
+"""Points Prefect at a server. Prefect is imported only once a connection is asked for."""
+
+import contextlib
+import os
+import urllib.request
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from evalcore.deployments.discovery import Server
+from evalcore.deployments.prefect_server import prefect_home
+from evalcore.net.secrets import host_of, remember, safe_excerpt
+from evalcore.schema.errors import EvalcoreError
+
+if TYPE_CHECKING:
+    from prefect.client.orchestration import SyncPrefectClient
+
+
+class PrefectError(EvalcoreError):
+    """The Prefect server could not be reached, or refused a request."""
+
+
+@contextlib.contextmanager
+def connected(server: Server) -> Iterator["SyncPrefectClient"]:
+    """A client of the server, which flows called in the block use too."""
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    os.environ.setdefault("PREFECT_HOME", prefect_home())
+    remember((server.auth or "").partition(":")[2], "Prefect password")
+    host = host_of(server.api_url)
+    _keep_from_proxy(host)
+    import httpx
+    from prefect import settings
+    from prefect.context import SyncClientContext
+
+    chosen = {
+        settings.PREFECT_API_URL: server.api_url,
+        settings.PREFECT_API_AUTH_STRING: server.auth,
+        settings.PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED: False,
+    }
+    try:
+        with settings.temporary_settings(chosen), SyncClientContext.get_or_create() as context:
+            yield context.client
+    except httpx.HTTPStatusError as error:
+        status = error.response.status_code
+        mend = "set PREFECT_API_AUTH_STRING" if status in (401, 403) else "check PREFECT_API_URL, which ends in /api"
+        answer = f"HTTP {status}: {safe_excerpt(error.response.text)}"
+        raise PrefectError(f"the Prefect server at {host} answered {answer}; {mend}") from None
+    except (httpx.TransportError, httpx.InvalidURL) as error:
+        raise PrefectError(
+            f"cannot reach the Prefect server at {host or server.api_url} ({safe_excerpt(str(error))}); "
+            "start it, or mend or unset PREFECT_API_URL"
+        ) from None
+
+
+def _keep_from_proxy(host: str) -> None:
+    # Prefect's client would hand a proxy the password of a server on this very machine.
+    proxies = urllib.request.getproxies()
+    if proxies.keys() - {"no"} and host.startswith(("127.", "localhost:")) and not urllib.request.proxy_bypass(host):
+        os.environ["no_proxy"] = ",".join(filter(None, (proxies.get("no"), host)))
