@@ -69,6 +69,13 @@ def duration(ms: float | None) -> str:
     return "n/a" if ms is None else f"{ms:.0f} ms" if ms < 999.5 else f"{ms / 1000:.2f} s"
 
 
+def title_of(case: Case) -> str:
+    """What a list calls a case."""
+    spoken = [*(case.turns or ())[:1], *(case.conversation_history or ())[-1:]]
+    opening = next((turn if isinstance(turn, str) else turn.content for turn in spoken), None)
+    return _shown(excerpt(case.name or case.input or opening or case.goal or case.id, 160))
+
+
 def row_view(case: Case, row: RowResult) -> RowView:
     """One result."""
     return _view(case, row, row.status, row_parts(case, row))
@@ -115,15 +122,12 @@ def diff(before: str, after: str, before_label: str = "Before", after_label: str
 
 
 def _view(case: Case, row: RowResult, badge: str, parts: list[Block]) -> RowView:
-    asked = next((m.content for m in row.transcript.messages[row.transcript.given :] if m.role == "user"), None)
-    history = case.conversation_history
-    title = case.name or case.input or case.goal or asked or (history[-1].content if history else row.case_id)
     called = ", ".join(f"{call.tool}()" for call in row.transcript.tool_calls)
     reply = row.error if row.status == "error" else row.transcript.output or called
     return RowView(
         badge=badge,
         tone=tone(badge),
-        title=_shown(excerpt(title, 160)),
+        title=title_of(case),
         reply=_shown(excerpt(reply or "", 160)),
         note=_shown(row.case_id) + (f" #{row.repeat + 1}" if row.repeat else ""),
         parts=parts,

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from evalcore.schema.base import Record
+from evalcore.schema.result import RowStatus
 from evalcore.schema.run import MetricSummary, RunStatus
 
 Routing = Literal["confirmed", "unconfirmed"]
@@ -23,6 +24,18 @@ class Verification(Record):
     checked_at: datetime | None = None
 
 
+class ModelChoice(Record):
+    """What a person needs to pick models for a plan."""
+
+    provider: str | None
+    """Whose models the connection takes. None for a target that needs no verification."""
+    sample_request: str
+    models: list[Verification]
+    """The state of each chosen model."""
+    checked_before: list[Verification]
+    """The other results that are saved on the connection."""
+
+
 class Standing(Record):
     """One model's place."""
 
@@ -31,22 +44,23 @@ class Standing(Record):
     rank: int | None = None
     """None when rows that have no verdict could change the model's place."""
     pass_rate: float | None
-    ci95: tuple[float, float] | None
+    ci95: tuple[float, float] | None = None
     tied_with_best: bool | None = None
     """The paired test cannot tell it from the best, which is also true of the best. None without a rank."""
     delta: float | None = None
     """Its pass rate less the best model's, over the cases that both have a verdict for."""
     p_value: float | None = None
     status: RunStatus
-    incomplete: bool
+    incomplete: bool = True
     total: int
     passed: int
     failed: int
     errors: int
     pending: int
-    latency_ms: dict[str, float]
-    cost_usd: float | None
-    metrics: dict[str, MetricSummary]
+    latency_ms: dict[str, float] = {}
+    cost_usd: float | None = None
+    agent_cost_reported: bool = True
+    metrics: dict[str, MetricSummary] = {}
     routing: Routing | None = None
     """Whether the agent echoed this model. None where evalcore calls the model itself."""
 
@@ -67,3 +81,13 @@ class Leaderboard(Record):
     def exit_code(self) -> int:
         """3 if a model's result is incomplete, and otherwise 0: a weak model is an answer, not a failure."""
         return 3 if any(model.incomplete for model in self.models) else 0
+
+
+class CaseLine(Record):
+    """One case across the models."""
+
+    case_id: str
+    position: int
+    title: str
+    statuses: dict[str, RowStatus]
+    """By run id. With repeats it is the worst so far, and `pass` only once all have passed."""
