@@ -60,8 +60,8 @@ def check_restricted(plan: Plan) -> AddressGuard:
 def _specs(value: Any, where: str) -> Iterator[tuple[str, BaseModel]]:
     if isinstance(value, BaseModel):
         yield where, value
-        for key, item in value:
-            yield from _specs(item, f"{where}.{key}")
+        for name, item in value:
+            yield from _specs(item, f"{where}.{name}")
     elif isinstance(value, list | dict):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _specs(item, f"{where}[{key}]")

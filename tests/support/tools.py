@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+import evalcore
+
 ROOT = Path(__file__).resolve().parents[2]
 
 
@@ -59,3 +61,8 @@ def free_port():
 def files_holding(text, folder):
     """The files below a folder that hold the text."""
     return [file for file in Path(folder).rglob("*") if file.is_file() and text.encode() in file.read_bytes()]
+
+
+def run_rows(*arguments, **keys):
+    """Writes a plan, runs it, and gives its rows."""
+    return list(evalcore.rows(evalcore.run(write_plan(*arguments, **keys)).run_id))
