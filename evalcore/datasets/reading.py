@@ -1,56 +1,114 @@
 """Reads a dataset file into cases."""
 
-import csv
-import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
-from evalcore.schema.base import problems
+from evalcore.datasets.cells import to_case
+from evalcore.datasets.columns import Columns
+from evalcore.datasets.files import LARGEST_FILE, FileError, Rows, check_size, refusing
+from evalcore.datasets.json_values import read_json, read_json_lines
+from evalcore.datasets.other_tools import adapter, unwrap
+from evalcore.datasets.tables import read_delimited
 from evalcore.schema.case import Case
-from evalcore.schema.dataset import DatasetRef
-from evalcore.schema.errors import UsageError
+from evalcore.schema.dataset import DatasetRef, RowProblem
 
-_ALIASES = {"question": "input", "answer": "expected"}
-_STRUCTURED = ("conversation_history", "turns", "tool_calls")
+MOST_PROBLEMS = 100
+"""Reading stops after this many bad rows."""
 
 
-def read_cases(ref: DatasetRef, base_dir: Path) -> Iterator[Case]:
-    """The cases of the file that a plan names, each with its id."""
+def read_cases(ref: DatasetRef, base_dir: Path, label: str | None = None) -> Iterator[Case]:
+    """The cases of a file, each with its id. A bad file raises `DatasetError` by its end, so keep none until then."""
     path = base_dir / (ref.path or "")
-    fields = _ALIASES | {column: field for field, column in ref.columns.items()}
-    try:
-        yield from with_ids(_case(record, fields, f"{path}, row {n}") for n, record in enumerate(_records(path), 1))
-    except (OSError, ValueError, csv.Error) as error:
-        raise UsageError(f"{path}: {error}") from None
+    return with_ids(_checked_cases(label or ref.path or "", ref, path))
+
+
+def cases_from(rows: Iterable[dict[str, Any]], label: str) -> list[Case]:
+    """The cases in rows that come from a form or a program, read as those of a file are."""
+    return list(with_ids(_checked_cases(label, DatasetRef(name="rows"), ((None, row) for row in rows))))
 
 
 def with_ids(cases: Iterable[Case]) -> Iterator[Case]:
     """Gives each case without an id its name, or a hash of what it asks. Identical questions are numbered."""
-    seen = Counter[str]()
+    counts, taken = Counter[str](), set[str]()
     for case in cases:
-        key = case.id or case.name or case.question_key()
-        seen[key] += 1
-        case.id = key if seen[key] == 1 else f"{key}-{seen[key]}"
+        # The letter keeps a spreadsheet from reading a hash as a number.
+        key = case.id = case.id or case.name or f"q{case.question_key()}"
+        while case.id in taken:
+            counts[key] += 1
+            case.id = f"{key}-{counts[key] + 1}"
+        taken.add(case.id)
         yield case
 
 
-def _records(path: Path) -> Iterator[dict[str, Any]]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        if path.suffix == ".csv":
-            yield from csv.DictReader(file, strict=True)
-        else:
-            yield from (json.loads(line) for line in file if line.strip())
+def read_documents(path: Path) -> Rows:
+    """The values in a JSON, JSON Lines or YAML file."""
+    suffix = path.suffix.lower()
+    if suffix in (".yaml", ".yml"):
+        from evalcore.datasets.yaml_values import read_yaml
+
+        return read_yaml(path)
+    if suffix in (".json", ".jsonl", ".ndjson"):
+        return read_json(path) if suffix == ".json" else read_json_lines(path)
+    raise FileError("its format is not known by its name; save it as .csv, .tsv, .xlsx, .json, .jsonl or .yaml")
 
 
-def _case(record: dict[str, Any], fields: dict[str, str], where: str) -> Case:
-    named = {fields.get(key, key): value for key, value in record.items() if value not in ("", None)}
-    known = {key: named.pop(key) for key in list(named) if key in Case.model_fields}
-    known |= {key: json.loads(known[key]) for key in _STRUCTURED if isinstance(known.get(key), str)}
-    try:
-        return Case.model_validate(known | {"columns": named})
-    except ValidationError as error:
-        raise UsageError(f"{where}: {'; '.join(problems(error, known))}") from None
+def _rows(path: Path, sheet: str | None, columns: Columns) -> Rows:
+    check_size(path.stat().st_size, LARGEST_FILE)
+    suffix = path.suffix.lower()
+    if suffix in (".xlsx", ".xlsm"):
+        from evalcore.datasets.workbook import read_workbook
+
+        table = read_workbook(path, sheet, columns.recognise)
+    elif sheet:
+        raise FileError("only an .xlsx file has sheets; remove `sheet`")
+    elif suffix in (".csv", ".tsv", ".tab"):
+        table = read_delimited(path, columns.recognise)
+    else:
+        return unwrap(read_documents(path))
+    # A table cannot tell an empty text from no value.
+    return ((line, {k: v or None for k, v in row.items()} if isinstance(row, dict) else row) for line, row in table)
+
+
+def _checked_cases(label: str, ref: DatasetRef, source: Path | Rows) -> Iterator[Case]:
+    with refusing(label) as found:
+        columns, names = Columns(ref.columns), _Names()
+        rows = _rows(source, ref.sheet, columns) if isinstance(source, Path) else source
+        for number, (line, row) in enumerate(rows, 1):
+            try:
+                case = _case(row, columns)
+                names.claim(case, number)
+            except ValueError as error:
+                found.append(RowProblem(row=number, line=line, message=str(error)))
+                if len(found) == MOST_PROBLEMS:
+                    return
+            if not found:
+                yield case
+        if not found:
+            columns.check_all_were_found()
+
+
+def _case(row: Any, columns: Columns) -> Case:
+    if isinstance(row, ValueError):
+        raise row
+    if not isinstance(row, dict) or not row:
+        raise ValueError('write a row as keys and values, such as {"input": "Hello"}')
+    if adapt := adapter(tuple(row)):
+        row = adapt(row)
+    return to_case(row, columns.layout(tuple(row)))
+
+
+class _Names:
+    """The ids and names that a file's rows have given."""
+
+    def __init__(self) -> None:
+        self._rows: dict[str, dict[str, int]] = {"name": {}, "id": {}}
+
+    def claim(self, case: Case, row: int) -> None:
+        for field, value in (("name", case.name), ("id", case.id or case.name)):
+            if value and (first := self._rows[field].setdefault(value, row)) != row:
+                raise ValueError(
+                    f"duplicate {field} `{value}`: row {first} has it too. Make it unique, "
+                    f"or if the column means something else, set dataset.columns: {{{field}: null}}"
+                )

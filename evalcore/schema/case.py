@@ -11,6 +11,7 @@ TextList = Annotated[list[str], BeforeValidator(as_list)]
 
 _ASKS = {"input", "conversation_history", "turns", "persona", "goal"}
 _EXPECTS = {"expected", "context", "criteria", "tool_calls", "checks"}
+_ABOUT_THE_REPLY = {"tools_called", "label"}
 
 
 class ExpectedCall(Spec):
@@ -66,11 +67,18 @@ class Case(Record):
 
     def question_key(self) -> str:
         """A hash of what the case asks."""
-        return digest(self.model_dump(include=_ASKS, exclude_defaults=True), 12)
+        return digest(self._dump(_ASKS), 12)
 
     def pair_key(self) -> str:
         """A hash of what the case asks and expects. Cases of two runs pair when this and the id are equal."""
-        return digest(self.model_dump(include=_ASKS | _EXPECTS, exclude_defaults=True), 12)
+        return digest(self._dump(_ASKS | _EXPECTS), 12)
+
+    def _dump(self, fields: set[str]) -> dict[str, Any]:
+        data = self.model_dump(include=fields, exclude_defaults=True)
+        if _ASKS.isdisjoint(data):
+            # A target's template makes the question from the row's own columns.
+            data["columns"] = {name: value for name, value in self.columns.items() if name not in _ABOUT_THE_REPLY}
+        return data
 
     def flat(self) -> dict[str, Any]:
         """Fields and other columns side by side, as templates and exports see them."""

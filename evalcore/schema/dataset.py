@@ -1,10 +1,14 @@
 """Datasets as a plan names them and as the store keeps them."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, model_validator
 
 from evalcore.schema.base import Name, Record, Spec, as_list
+from evalcore.schema.errors import UsageError
+
+_PROBLEMS_SHOWN = 20
 
 
 class DatasetRef(Spec):
@@ -16,8 +20,10 @@ class DatasetRef(Spec):
     """A stored dataset. With `path`, the name to store the file under."""
     version: str | None = None
     """A stored version; the latest by default."""
-    columns: dict[str, str] = {}
-    """The column that holds each case field, such as `{input: Question}`."""
+    columns: dict[str, str | None] = {}
+    """The column that holds each case field, such as `{input: Question}`. `null` says that none does."""
+    sheet: str | None = None
+    """The sheet of a workbook."""
 
     @model_validator(mode="after")
     def _names_something(self) -> "DatasetRef":
@@ -40,3 +46,28 @@ class DatasetVersion(Record):
     rows: int
     fields: dict[str, int]
     """How many cases have each field or column."""
+
+
+class RowProblem(Record):
+    """What is wrong with one row of a file, or with no `row`, with the whole of it."""
+
+    message: str
+    row: int | None = None
+    """Counts cases from 1."""
+    line: int | None = None
+    """Where the row starts in the file or sheet."""
+
+    def describe(self, file: str) -> str:
+        """The problem, led by its place."""
+        row, line = self.row and f"row {self.row}", self.line and f"line {self.line}"
+        place = f"{row} ({line})" if row and line else row or line
+        return f"{file}, {place}: {self.message}" if place else f"{file}: {self.message}"
+
+
+class DatasetError(UsageError):
+    """A file is refused whole. `problems` says why, row by row."""
+
+    def __init__(self, file: str, problems: Sequence[RowProblem]) -> None:
+        lines = [problem.describe(file) for problem in problems[:_PROBLEMS_SHOWN]]
+        super().__init__("\n".join(lines + ["and more rows"] * (len(problems) > _PROBLEMS_SHOWN)))
+        self.problems = list(problems)
