@@ -23,6 +23,7 @@ PAGE_SIZE = 50
 TREND_LENGTH = 12
 
 CaseRow = tuple[Case, RowResult]
+StatusFilter = Literal["", "pass", "fail", "error"]
 
 
 class RunBrief(Record):
@@ -68,7 +69,7 @@ class PlanStanding(Record):
 class RowFilter(Record):
     """Which of a run's rows to show."""
 
-    status: Literal["", "pass", "fail", "error"] = ""
+    status: StatusFilter = ""
     metric: str = Field("", max_length=200, description="Only rows that this metric failed.")
     search: str = Field("", max_length=200, description="Text in the case's id, the conversation or a reason.")
     page: int = Field(1, ge=1, le=10**7)
@@ -116,6 +117,11 @@ def list_runs(workspace: str, project: str | None = None, plan: str | None = Non
     offset = (page - 1) * PAGE_SIZE
     found = runs.listed(workspace=workspace, project=project, plan_name=plan, limit=PAGE_SIZE, offset=offset)
     return [brief(run) for run in found]
+
+
+def plan_of(run: Run) -> StoredPlan | None:
+    """The stored plan that goes by the name of the run's."""
+    return next((p for p in plans.listed(run.workspace, run.project, archived=True) if p.name == run.plan_name), None)
 
 
 def brief(run: Run) -> RunBrief:

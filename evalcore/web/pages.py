@@ -1,11 +1,16 @@
 """Renders pages, and builds the addresses that they link to."""
 
-from typing import Any
-from urllib.parse import urlencode
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import quote, urlencode
 
-from fastapi import Request
+from fastapi import Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
-from jinja2 import Environment, PackageLoader
+
+from evalcore.api.sharing import is_local, share_of
+from evalcore.report.templating import environment
+
+PageNumber = Annotated[int, Query(alias="page", ge=1, le=10**7)]
 
 
 def link(path: str, /, **query: object) -> str:
@@ -17,7 +22,7 @@ def link(path: str, /, **query: object) -> str:
 def page(request: Request, template: str, /, *, status_code: int = 200, **values: Any) -> HTMLResponse:
     """A template from web/templates. It also gets `request`, and `user`, who is None on an open path."""
     user = getattr(request.state, "caller", None)
-    return HTMLResponse(_templates.get_template(template).render(request=request, user=user, **values), status_code)
+    return HTMLResponse(templates.get_template(template).render(request=request, user=user, **values), status_code)
 
 
 def see_other(address: str) -> RedirectResponse:
@@ -25,5 +30,11 @@ def see_other(address: str) -> RedirectResponse:
     return RedirectResponse(address, 303)
 
 
-_templates = Environment(loader=PackageLoader("evalcore.web"), autoescape=True)
-_templates.globals["link"] = link
+def as_download(response: Response, file_name: str) -> Response:
+    """Has the browser save a response under this name."""
+    response.headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{quote(file_name, safe='')}"
+    return response
+
+
+templates = environment(Path(__file__).with_name("templates"))
+templates.globals |= {"link": link, "share_of": share_of, "is_local": is_local}

@@ -1,11 +1,13 @@
-"""Health, signing in and signing out."""
+"""What needs no login: health, the shared stylesheet and signing in. And signing out."""
 
 import re
 from typing import Annotated
 
 from fastapi import APIRouter, Form, HTTPException, Request, Response
+from fastapi.responses import FileResponse
 
 from evalcore.api import tokens
+from evalcore.report.templating import STYLESHEET
 from evalcore.web.access import cookie_name, refuse_cross_site
 from evalcore.web.pages import page, see_other
 
@@ -17,6 +19,11 @@ _OWN_PAGE = re.compile(r"/(\w[^\\\s]*)?")
 @router.get("/health")
 async def health() -> dict[str, str]:
     return {"status": "ok"}
+
+
+@router.get("/static/report.css")
+async def stylesheet() -> Response:
+    return FileResponse(STYLESHEET)
 
 
 @router.get("/sign-in")

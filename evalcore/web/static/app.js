@@ -2,69 +2,121 @@
 "use strict";
 
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
+const paragraph = (className, textContent) => Object.assign(document.createElement("p"), { className, textContent });
+
+// Gives {location}, {content} or {problem}.
+async function post(address, body) {
+  try {
+    const response = await fetch(address, { method: "POST", body, headers: { "X-Evalcore-Form": "1" } });
+    if (response.headers.has("Location")) return { location: response.headers.get("Location") };
+    if (response.status === 413) return { problem: "That is too large to send." };
+    if (!response.ok) return { problem: (await response.json()).error };
+    const answer = parse(await response.text());
+    return { content: [...(answer.querySelector("main") ?? answer.body).children] };
+  } catch {
+    return { problem: "The server did not answer. Try again." };
+  }
+}
 
 function showProblem(form, message) {
-  const problem = Object.assign(document.createElement("p"), { className: "problem", textContent: message, role: "alert" });
-  problem.dataset.sent = "";
+  const problem = Object.assign(paragraph("notice bad sent", message), { role: "alert" });
   const actions = form.querySelector(":scope > .actions");
-  actions ? actions.before(problem) : form.append(problem);
+  if (actions) actions.before(problem);
+  else form.append(problem);
   problem.scrollIntoView({ block: "nearest" });
 }
 
-// A refused form keeps all that was typed or dropped into it, because the page is never left.
-async function send(form, button) {
-  const action = button?.getAttribute("formaction") ?? form.getAttribute("action") ?? location.href;
-  const body = new FormData(form, button);
-  const response = await fetch(action, { method: "POST", body, headers: { "X-Evalcore-Form": "1" } });
-  if (response.headers.has("Location")) return location.assign(response.headers.get("Location"));
-  if (response.status === 413) return showProblem(form, "That is too large to send.");
-  if (!response.ok) return showProblem(form, (await response.json()).error);
-  const answer = parse(await response.text());
-  const into = document.getElementById(button?.dataset.into ?? form.dataset.into ?? "content");
-  into.replaceChildren(...(answer.querySelector("main") ?? answer.body).childNodes);
-  into.scrollIntoView({ block: "nearest" });
+function showAnswer(form, button, content) {
+  if ("auto" in form.dataset) {
+    form.querySelector("output").value = "Saved";
+  } else if ("replaces" in form.dataset) {
+    form.replaceWith(...content);
+    content[0].querySelector("button").focus();
+  } else {
+    const into = document.getElementById(button?.dataset.into ?? form.dataset.into ?? "content");
+    into.replaceChildren(...content);
+    into.scrollIntoView({ block: "nearest" });
+  }
 }
 
+// A refused form keeps all that was typed or dropped into it, because the page is never left.
 document.addEventListener("submit", async (event) => {
-  const form = event.target;
-  if (form.getAttribute("method") !== "post" || event.submitter?.formMethod === "dialog") return;
+  const { target: form, submitter: button } = event;
+  if (form.getAttribute("method") !== "post" || button?.formMethod === "dialog") return;
   event.preventDefault();
-  const question = event.submitter?.dataset.confirm;
-  if (form.ariaBusy || (question && !confirm(question))) return;
-  form.querySelectorAll("[data-sent]").forEach((old) => old.remove());
+  if (form.ariaBusy || (button?.dataset.confirm && !confirm(button.dataset.confirm))) return;
+  const address = button?.getAttribute("formaction") ?? form.getAttribute("action") ?? location.href;
+  const body = new FormData(form, button);
+  form.querySelectorAll(".sent").forEach((old) => old.remove());
   form.ariaBusy = "true";
-  await send(form, event.submitter).catch(() => showProblem(form, "The server did not answer. Try again."));
+  const answer = await post(address, body);
   form.ariaBusy = null;
+  if (answer.location) location.assign(answer.location);
+  else if (answer.problem) showProblem(form, answer.problem);
+  else showAnswer(form, button, answer.content);
+  if ("auto" in form.dataset && `${[...body]}` !== `${[...new FormData(form)]}`) form.requestSubmit();
+});
+
+async function preview(form) {
+  const output = form.querySelector("output");
+  const waiting = paragraph("muted", "Estimating…");
+  output.replaceChildren(waiting);
+  const answer = await post(form.dataset.preview, new FormData(form));
+  // A later change has taken this one's place if its note is gone.
+  if (waiting.isConnected) output.replaceChildren(...(answer.content ?? [paragraph("notice bad sent", answer.problem)]));
+}
+
+document.addEventListener("change", ({ target: { form } }) => {
+  if (form?.matches("[data-auto]")) form.requestSubmit();
+  if (form?.matches("[data-preview]")) preview(form);
 });
 
 document.addEventListener("click", async (event) => {
-  const { opens, closes, copies } = event.target.closest("button")?.dataset ?? {};
-  if (opens) document.getElementById(opens).showModal();
-  if (closes !== undefined) event.target.closest("dialog").close();
+  const button = event.target.closest("button");
+  const { opens, closes, copies } = button?.dataset ?? {};
+  if (opens) {
+    const dialog = document.getElementById(opens);
+    dialog.showModal();
+    dialog.querySelectorAll("[data-preview]").forEach(preview);
+  }
+  if (closes !== undefined) button.closest("dialog").close();
   if (copies) {
     const field = document.getElementById(copies);
     field.select();
     // The clipboard API is missing on plain HTTP from another machine.
     await (navigator.clipboard?.writeText(field.value) ?? document.execCommand("copy"));
-    event.target.textContent = "Copied";
+    button.textContent = "Copied";
   }
 });
 
-// Elements with an id and data-live follow the server's page, until that no longer marks any as live.
+// Puts a fresh copy in place of an element, keeping the rows that are open and the keyboard's place.
+function update(old, next) {
+  const controls = (within) => [...within.querySelectorAll("a, button, summary, input")];
+  const home = document.activeElement.closest("[id]");
+  const place = old.contains(home) ? controls(home).indexOf(document.activeElement) : -1;
+  for (const opened of old.querySelectorAll("[id] > details[open]")) {
+    next.querySelector(`#${CSS.escape(opened.parentElement.id)} > details`)?.setAttribute("open", "");
+  }
+  if (next.isEqualNode(old)) return;
+  old.replaceWith(next);
+  const again = place >= 0 && document.getElementById(home.id);
+  if (again) controls(again)[place]?.focus({ preventScroll: true });
+}
+
+// Elements with an id and data-live follow the server's page. Once that marks none, the whole content is renewed.
 async function refresh() {
   const live = document.querySelectorAll("[data-live]");
-  if (live.length && !document.hidden) {
+  if (live.length && !document.hidden && !document.querySelector("dialog[open]")) {
     const response = await fetch(location.href).catch(() => null);
-    const fresh = response && response.status < 500 && parse(await response.text());
-    if (fresh && !fresh.querySelector("[data-live]")) return location.reload();
-    for (const old of fresh ? live : []) {
-      const next = fresh.getElementById(old.id);
-      if (!next || next.isEqualNode(old)) continue;
-      const focused = [...old.querySelectorAll("a, button")].indexOf(document.activeElement);
-      old.replaceWith(next);
-      next.querySelectorAll("a, button")[focused]?.focus({ preventScroll: true });
+    if (response?.redirected) return location.reload();
+    if (response && response.status < 500) {
+      const fresh = parse(await response.text());
+      for (const old of fresh.querySelector("[data-live]") ? live : [document.getElementById("content")]) {
+        const next = fresh.getElementById(old.id);
+        if (next) update(old, next);
+      }
     }
   }
   setTimeout(refresh, 1000);
 }
-setTimeout(refresh, 500);
+setTimeout(refresh, 400);
