@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from evalcore.engine.assembly import Assembly
 from evalcore.engine.sources import PlanLike, PlanSource, pick_dataset, pin_presets, pin_target, resolve
-from evalcore.metrics.scoring import has_value
 from evalcore.schema.base import digest, suggest
 from evalcore.schema.case import Case
 from evalcore.schema.dataset import DatasetVersion
@@ -94,8 +93,7 @@ def _runnable(assembly: Assembly, name: str, dataset: DatasetVersion) -> Iterato
     shown: list[str] = []
     counts = Counter[str]()
     for position, case in enumerate(datasets.iter_cases(dataset.id)):
-        empty = [column for column in assembly.target.columns if not has_value(case, column)]
-        problem = f"`{min(empty)}` is empty, and the target needs it" if empty else assembly.driver.problem_with(case)
+        problem = assembly.target.problem_with(case) or assembly.driver.problem_with(case)
         if problem and not assembly.options.rescore_of:
             counts[problem] += 1
             if counts[problem] <= 3 and len(shown) < _PROBLEMS_SHOWN:

@@ -16,10 +16,11 @@ from evalcore.schema.connection import ModelSpec
 from evalcore.schema.errors import UsageError
 from evalcore.schema.plan import Plan
 from evalcore.schema.references import PLACEHOLDER, VARIABLE, variables_in
+from evalcore.schema.voice import LOCAL, SpeechSpec, VoiceSpec
 from evalcore.store.saved import workspace_settings
 
 # Keys that name code, a file of the server, or a host that would see the request's credentials.
-_FORBIDDEN_KEYS = ("call", "ca_bundle", "proxy")
+_FORBIDDEN_KEYS = ("call", "ca_bundle", "folder", "proxy", "public_url", "listen")
 # litellm takes addresses, files and canned replies among its parameters, so only sampling ones are let through.
 _SAFE_PARAMS = {
     *("temperature", "top_p", "top_k", "seed", "stop", "frequency_penalty", "presence_penalty", "max_tokens"),
@@ -74,10 +75,16 @@ class _Checker:
 
     def check(self, spec: BaseModel, where: str) -> None:
         forbidden = next((key for key in _FORBIDDEN_KEYS if getattr(spec, key, None)), None)
+        if isinstance(spec, VoiceSpec) and spec.api_base:
+            forbidden = "api_base"
+        if isinstance(spec, SpeechSpec) and spec.is_local:
+            if spec.model == LOCAL and not forbidden:
+                return
+            forbidden = forbidden or "model"
         if forbidden or getattr(spec, "reads_server_files", bool)():
             raise UsageError(
                 f"{where}{f'.{forbidden}' if forbidden else ''}: what is saved through the web cannot name Python code,"
-                " a file on the server or a proxy; an operator can store such a plan with `evalcore sync`"
+                " a file or address of the server, or a proxy; an operator can store such a plan with `evalcore sync`"
             )
         if variables_in(getattr(spec, "model", None)):
             raise UsageError(f"{where}.model: write the model's name itself, not a variable")
@@ -112,7 +119,7 @@ class _Checker:
             return [hostname, host_of(url).lower()]
         if isinstance(spec, ModelSpec):
             return provider_names(spec)
-        return ["api.twilio.com", "twilio"] if getattr(spec, "type", None) == "voice" else []
+        return ["api.twilio.com", "twilio"] if isinstance(spec, VoiceSpec) else []
 
     def _check_model(self, spec: ModelSpec, where: str, destination: list[str]) -> None:
         direct = is_direct(spec)

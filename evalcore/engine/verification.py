@@ -143,7 +143,9 @@ class Lineup:
 def _require_provider(model: str, provider: str) -> None:
     # A bare name that no table knows is left to the sample request.
     owner = model.partition("/")[0] if "/" in model else table_entry(model).get("litellm_provider", provider)
-    alike = "/" not in model and (owner.startswith(_IN_PRICE_TABLE.get(provider, provider)) or table_entry(f"{provider}/{model}"))
+    alike = "/" not in model and (
+        owner.startswith(_IN_PRICE_TABLE.get(provider, provider)) or table_entry(f"{provider}/{model}")
+    )
     if not alike:
         raise UsageError(
             f"`{model}` is not a model of `{provider}`, the connection's provider; "

@@ -1,5 +1,7 @@
 """What the calls of one run share: the stop flag, and what they have spent."""
 
+import math
+
 from evalcore.net.errors import StoppedError
 from evalcore.schema.result import RowResult, Usage
 from evalcore.schema.run import RunStatus
@@ -12,6 +14,8 @@ class Control:
         self.budget_usd = budget_usd
         self.spent_usd = spent_usd
         self.unsaved_usd = 0.0
+        self.allowance_usd = math.inf
+        """What may be spent before the store is asked again. Other workers hold the rest of the budget."""
         self.in_flight = 0
         self.stop_status: RunStatus | None = None
         self.stop_reason: str | None = None
@@ -25,6 +29,10 @@ class Control:
         """Counts money towards the budget."""
         self.spent_usd += usd
         self.unsaved_usd += usd
+
+    def must_wait(self) -> bool:
+        """Whether new calls wait for an allowance, as they also do while the store is out of reach."""
+        return self.unsaved_usd >= self.allowance_usd and not self.stop_status
 
     def admit(self) -> None:
         """Raises unless a new call may start."""

@@ -61,6 +61,11 @@ class Endpoint:
     async def _try_once(self, attempt: Callable[[], Awaitable[T]], meter: Meter, tokens: int) -> T:
         control, limiter = meter.control, self.limiter
         await limiter.acquire(tokens)
+        while control.must_wait():
+            limiter.release()
+            while control.must_wait():
+                await asyncio.sleep(0.05)
+            await limiter.acquire(tokens)
         sent_at = time.monotonic()
         control.in_flight += 1
         try:

@@ -36,7 +36,9 @@ def flat_rows(run: Run) -> Iterator[dict[str, Any]]:
 def write_rows(run: Run, kind: ExportFormat, out: BinaryIO, *, for_spreadsheets: bool = True) -> None:
     """Writes a run's rows. Spreadsheets read a CSV file as UTF-8 only if it starts with a byte-order mark."""
     if kind == "jsonl":
-        out.writelines(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in flat_rows(run))
+        # With this, the file can serve as a baseline: a comparison must know that the judges match.
+        measured = {"measured_with": run.details.measured_with}
+        out.writelines(orjson.dumps(row | measured, option=orjson.OPT_APPEND_NEWLINE) for row in flat_rows(run))
     elif kind == "csv":
         _write_csv(run, out, "utf-8-sig" if for_spreadsheets else "utf-8")
     else:

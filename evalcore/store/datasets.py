@@ -13,7 +13,7 @@ from evalcore.schema.case import Case
 from evalcore.schema.dataset import DatasetVersion
 from evalcore.schema.errors import NotFoundError
 from evalcore.store.database import lock, reading, writing
-from evalcore.store.tables.core import cases, dataset_versions, datasets
+from evalcore.store.tables.core import cases, dataset_versions, datasets, runs
 
 PAGE = 1000
 
@@ -72,10 +72,14 @@ def find(workspace: str, project: str, reference: str) -> tuple[str, DatasetVers
     query = select(datasets).filter_by(workspace=workspace).order_by(datasets.c.number.desc())
     with reading() as db:
         known = db.execute(query).all()
+        used = select(runs.c.dataset_version, runs.c.details).filter_by(workspace=workspace)
+        run = db.execute(used.where(runs.c.dataset_version.startswith(reference, autoescape=True)).limit(1)).first()
     named = (row for row in known if row.project == project and reference in (row.name, f"{row.name}@{row.number}"))
     hashed = (row for row in known if len(reference) >= 6 and row.version.startswith(reference))
     if found := next(itertools.chain(named, hashed), None):
         return found.name, get_version(found.version)
+    if run and len(reference) >= 6:
+        return run.details["dataset_name"], get_version(run.dataset_version)
     raise NotFoundError(f"the project `{project}` has no dataset or dataset version `{reference}`")
 
 

@@ -73,6 +73,15 @@ class Target(ABC):
     def session(self, case: Case, meter: Meter) -> Session:
         """A new conversation, sharing nothing with any other."""
 
+    def problem_with(self, case: Case) -> str | None:
+        """Why this case cannot be carried, with the mend. It is asked before the run."""
+        empty = [
+            column
+            for column in self.columns
+            if getattr(case, column, None) is None and case.columns.get(column) is None
+        ]
+        return f"`{min(empty)}` is empty, and the target needs it" if empty else None
+
     def settings(self) -> dict[str, str]:
         """What the environment resolved, for a run to pin. It holds no secret."""
         return {}

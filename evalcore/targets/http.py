@@ -11,7 +11,7 @@ from evalcore.llm.prices import Pricing
 from evalcore.net.control import Meter
 from evalcore.net.endpoint import Endpoint
 from evalcore.net.errors import CallError
-from evalcore.net.http import HttpRequest, Route
+from evalcore.net.http import HttpReply, HttpRequest, Route
 from evalcore.net.secrets import pinned_url, setting
 from evalcore.schema.case import Case
 from evalcore.schema.errors import UsageError
@@ -68,6 +68,7 @@ class HttpSession(Session):
         self._target = target
         self._answered = False
         self._session_id: Any = None
+        self._reply: HttpReply | None = None
         self._cookies: aiohttp.CookieJar | None = None
 
     async def send(self, messages: Sequence[Message]) -> Message:
@@ -79,7 +80,11 @@ class HttpSession(Session):
         if target.model:
             values["model"] = target.model
         repeatable = target.stateless or not self._answered
-        return await target.endpoint.call(lambda: self._try(values), self.meter, repeatable=repeatable)
+        try:
+            return await target.endpoint.call(lambda: self._try(values), self.meter, repeatable=repeatable)
+        except CallError as error:
+            error.partial_text = self._reply.partial_text if self._reply else None
+            raise
 
     async def _try(self, values: dict[str, Any]) -> Message:
         if not self._answered:
@@ -97,13 +102,9 @@ class HttpSession(Session):
     async def _exchange(self, request: HttpRequest, credentials: dict[str, str]) -> Message:
         target = self._target
         signed = HttpRequest(request.method, request.url, request.headers | credentials, request.body)
-        started, reply = time.perf_counter(), None
-        try:
-            async with target.route.send(signed, self._cookies) as reply:
-                parts = await target.extractor.read(reply)
-        except CallError as error:
-            error.partial_text = reply.partial_text if reply else None
-            raise
+        started, self._reply = time.perf_counter(), None
+        async with target.route.send(signed, self._cookies) as self._reply:
+            parts = await target.extractor.read(self._reply)
         self.meter.record(agent_usage(target.pricing, parts.usage))
         message = parts.message(started)
         self._answered = True

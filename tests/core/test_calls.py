@@ -146,7 +146,9 @@ def test_an_echoed_credential_is_nowhere(cli, server, home):
 
 def test_a_variable_that_is_no_secret_does_not_change_a_computed_score(server):
     os.environ["REGION"] = "europe"
-    (row,) = run_rows([{"input": "europe", "expected": "europe"}], target=server.agent(headers={"X-Region": "${REGION}"}))
+    (row,) = run_rows(
+        [{"input": "europe", "expected": "europe"}], target=server.agent(headers={"X-Region": "${REGION}"})
+    )
     assert row["status"] == "pass"
 
 

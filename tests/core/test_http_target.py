@@ -109,13 +109,17 @@ def test_a_reply_without_an_answer_is_an_error_that_shows_it(server, reply, show
 
 def test_graphql_takes_rows_as_variables(server):
     body = {"query": "query($q: String!) { ask(q: $q) }", "variables": {"q": "{{ input }}"}}
-    target = server.agent(lambda c: {"data": {"ask": c.json["variables"]["q"]}}, body=body, response={"text": "$.data.ask"})
+    target = server.agent(
+        lambda c: {"data": {"ask": c.json["variables"]["q"]}}, body=body, response={"text": "$.data.ask"}
+    )
     assert run_rows(target=target)[0]["status"] == "pass"
 
 
 def test_a_form_is_sent_and_a_plain_reply_is_read(server):
     target = server.agent(lambda call: web.Response(text=call.body.decode()), body=None, form={"q": "{{ input }}"})
-    assert run_rows([{"input": "a&b=c", "expected": "x"}], target=target | {"response": {}})[0]["output"] == "q=a%26b%3Dc"
+    assert (
+        run_rows([{"input": "a&b=c", "expected": "x"}], target=target | {"response": {}})[0]["output"] == "q=a%26b%3Dc"
+    )
 
 
 def test_rows_share_no_cookie_and_no_session_id(server):
@@ -134,10 +138,16 @@ def test_rows_share_no_cookie_and_no_session_id(server):
     [
         ({"end": "[DONE]"}, [": ping\n\n", sse({"t": "héllo "}), sse({"t": "😀"}), sse("[DONE]")]),
         ({"mode": "cumulative"}, [sse({"t": "héllo"}), sse({"t": "héllo 😀"})]),
-        ({"filter": "token", "end": "done"}, [sse({"t": "hm"}, "plan"), sse({"t": "héllo 😀"}, "token"), sse({}, "done")]),
+        (
+            {"filter": "token", "end": "done"},
+            [sse({"t": "hm"}, "plan"), sse({"t": "héllo 😀"}, "token"), sse({}, "done")],
+        ),
         ({"end": "done"}, [sse({"t": "héllo"}), sse({"t": " 😀"}), sse({"t": "héllo 😀"}, "done")]),
         ({}, [sse({"t": "héllo \ud83d"}), sse({"t": "\ude00"})]),
-        ({"format": "ndjson", "end": {"path": "$.done"}}, [b'{"t": "h\xc3', b'\xa9llo "}\r\n', '{"t": "😀", "done": true}']),
+        (
+            {"format": "ndjson", "end": {"path": "$.done"}},
+            [b'{"t": "h\xc3', b'\xa9llo "}\r\n', '{"t": "😀", "done": true}'],
+        ),
     ],
 )
 def test_streams_are_joined_and_timed(server, stream, pieces):
@@ -148,7 +158,10 @@ def test_streams_are_joined_and_timed(server, stream, pieces):
 
 
 def test_streamed_tool_calls_are_put_together(server):
-    pieces = [{"index": 0, "function": {"name": "find", "arguments": '{"id"'}}, {"index": 0, "function": {"arguments": ": 7}"}}]
+    pieces = [
+        {"index": 0, "function": {"name": "find", "arguments": '{"id"'}},
+        {"index": 0, "function": {"arguments": ": 7}"}},
+    ]
     handler = streaming(*(sse({"calls": [piece]}) for piece in pieces))
     (row,) = run_rows(target=server.agent(handler, stream={}, response={"text": "$.t", "tool_calls": "$.calls"}))
     assert row["tool_calls"] == [{"tool": "find", "arguments": {"id": 7}}]
@@ -194,7 +207,10 @@ def test_any_bytes_give_events_and_no_crash(chunks, is_sse):
     ("auth", "header"),
     [
         ({"type": "bearer", "token": "${KEY}"}, "Bearer hunter22"),
-        ({"type": "basic", "username": "ann", "password": "${KEY}"}, "Basic " + base64.b64encode(b"ann:hunter22").decode()),
+        (
+            {"type": "basic", "username": "ann", "password": "${KEY}"},
+            "Basic " + base64.b64encode(b"ann:hunter22").decode(),
+        ),
     ],
 )
 def test_fixed_credentials_are_sent(server, auth, header):
@@ -260,7 +276,13 @@ def test_check_shows_the_exchange_suggests_paths_and_projects_the_cost(cli, serv
     outcome = cli("check", plan)
 
     assert outcome.code == 0
-    for shown in ('{"q":"question 0"}', '"docs": ["a long passage"]', "output: fine", "Try $.docs[0]", "50 rows: $0.1000"):
+    for shown in (
+        '{"q":"question 0"}',
+        '"docs": ["a long passage"]',
+        "output: fine",
+        "Try $.docs[0]",
+        "50 rows: $0.1000",
+    ):
         assert shown in outcome.out
     assert "hunter22" not in outcome.out
     assert (len(server.calls_to("agent")), len(server.calls_to("judge")), evalcore.runs()) == (1, 1, [])

@@ -36,10 +36,22 @@ def test_another_provider_goes_through_litellm_with_our_retries_alone(server):
             return web.json_response({"type": "error", "error": {"type": "rate_limit_error"}}, status=429)
         content = [{"type": "text", "text": "hello"}]
         usage = {"input_tokens": 100, "output_tokens": 10}
-        return {"id": "m", "role": "assistant", "model": "c", "content": content, "stop_reason": "end_turn", "usage": usage}
+        return {
+            "id": "m",
+            "role": "assistant",
+            "model": "c",
+            "content": content,
+            "stop_reason": "end_turn",
+            "usage": usage,
+        }
 
     os.environ["ANTHROPIC_API_KEY"] = "sk-from-the-environment"
-    target = {"type": "model", "model": "anthropic/c", "api_base": server.on("/claude", anthropic), "price": {"input": 10}}
+    target = {
+        "type": "model",
+        "model": "anthropic/c",
+        "api_base": server.on("/claude", anthropic),
+        "price": {"input": 10},
+    }
 
     (row,) = run_rows(target=target)
 

@@ -10,7 +10,11 @@ from tests.support.tools import run_rows, write_plan
 
 HISTORY = [
     {"role": "user", "content": "Where is order 7?"},
-    {"role": "assistant", "content": None, "tool_calls": [{"id": "a", "function": {"name": "find", "arguments": "{}"}}]},
+    {
+        "role": "assistant",
+        "content": None,
+        "tool_calls": [{"id": "a", "function": {"name": "find", "arguments": "{}"}}],
+    },
     {"role": "tool", "tool_call_id": "a", "content": "shipped"},
     {"role": "assistant", "content": "It has shipped."},
     {"role": "user", "content": "Thanks"},
@@ -31,7 +35,12 @@ def function():
 
 def test_an_agent_gets_the_history_and_reports_tools_and_cost(server):
     reply = {"response": None, "tool_calls": [{"tool": "close", "arguments": {"id": 7}}], "metrics": {"cost": 0.5}}
-    target = {"type": "agent", "url": server.on("/agent", lambda call: reply), "model": "openai/x", "provider": "openai"}
+    target = {
+        "type": "agent",
+        "url": server.on("/agent", lambda call: reply),
+        "model": "openai/x",
+        "provider": "openai",
+    }
 
     (row,) = run_rows([{"conversation_history": HISTORY, "expected": "bye"}], target=target)
 
@@ -42,7 +51,9 @@ def test_an_agent_gets_the_history_and_reports_tools_and_cost(server):
 
 
 def test_an_agent_without_a_cost_is_left_out_and_labelled(cli, server):
-    outcome = cli("run", write_plan(target={"type": "agent", "url": server.on("/agent", lambda c: {"response": "hello"})}))
+    outcome = cli(
+        "run", write_plan(target={"type": "agent", "url": server.on("/agent", lambda c: {"response": "hello"})})
+    )
 
     assert outcome.code == 0
     assert "target left out" in outcome.out
@@ -58,7 +69,9 @@ def test_a_model_gets_its_prompt_its_tools_and_stubbed_results(server):
     tools = [{"name": "find", "parameters": [{"id": "id", "type": "integer", "required": True}]}]
     target = server.model(model, "bot", type="model", system_prompt="You serve {{ shop }}.", tools=tools)
 
-    (row,) = run_rows([{"input": "7?", "expected": "It is late", "shop": "Acme", "tool_stubs": {"find": "late"}}], target=target)
+    (row,) = run_rows(
+        [{"input": "7?", "expected": "It is late", "shop": "Acme", "tool_stubs": {"find": "late"}}], target=target
+    )
 
     first = server.calls_to("bot")[0].json
     assert first["messages"][0] == {"role": "system", "content": "You serve Acme."}
@@ -70,7 +83,7 @@ def test_a_model_gets_its_prompt_its_tools_and_stubbed_results(server):
     "source",
     [
         "def reply(question):\n    print('noise')\n    return question",
-        "async def reply(messages, case):\n    return {'text': messages[-1]['content'], 'retrieved': [case['expected']]}",
+        "async def reply(messages, case):\n    return {'text': messages[-1]['content'], 'version': case['id']}",
     ],
 )
 def test_a_function_may_be_sync_or_async_and_may_print(cli, function, source):
@@ -89,7 +102,11 @@ def test_a_function_that_fails_gives_an_error(function, body, cause):
 
 
 def test_recorded_replies_are_scored_and_a_missing_one_is_an_error():
-    rows = [{"input": "a", "output": "x", "expected": "x"}, {"input": "b", "expected": "x"}, {"input": "c", "output": "x"}]
+    rows = [
+        {"input": "a", "output": "x", "expected": "x"},
+        {"input": "b", "expected": "x"},
+        {"input": "c", "output": "x"},
+    ]
 
     scored = run_rows(rows, target={"type": "recorded"})
 

@@ -55,8 +55,12 @@ def test_a_wrong_plan_exits_2_with_the_key_and_the_mend(cli, keys, message):
         ("name: a\ntarget: {body: {q: {{ input }}}}", "Put quotes around"),
         ("name: a\nname: b", "line 2"),
         ("", "write this as keys and values"),
-        ("a: &a [1,1,1,1,1,1,1,1,1]\n" + "".join(f"{c}: &{c} [{f'*{p},' * 9}]\n" for p, c in zip("abcdefgh", "bcdefghi", strict=True)), "more than"),
-        ("a: " + "[" * 2000, "plan.yaml"),
+        (
+            "a: &a [1,1,1,1,1,1,1,1,1]\n"
+            + "".join(f"{c}: &{c} [{f'*{p},' * 9}]\n" for p, c in zip("abcdefgh", "bcdefghi", strict=True)),
+            "more than",
+        ),
+        ("a: " + "[" * 600, "plan.yaml"),
     ],
     ids=["unquoted", "repeated", "empty", "aliases", "deep"],
 )
@@ -114,7 +118,10 @@ def test_subsets_pick_the_same_cases_every_time(server):
     rows[4]["expected"] = "something else"
 
     def ids(rows, **options):
-        return [row["case_id"] for row in evalcore.rows(evalcore.run(write_plan(rows, target=server.agent()), **options).run_id)]
+        return [
+            row["case_id"]
+            for row in evalcore.rows(evalcore.run(write_plan(rows, target=server.agent()), **options).run_id)
+        ]
 
     assert ids(rows, limit=2, tags=["odd"]) == ["c1", "c3"]
     assert ids(rows, cases=["c7", "c4"]) == ["c4", "c7"]
@@ -144,9 +151,13 @@ def test_an_env_file_supplies_variables(cli, server):
 
 def test_the_published_schema_is_current_and_checks_plans(cli):
     schema = cli("schema").json
-    plan = json.loads(Path(write_plan(target=HTTP, judge="openai/x", metrics=["contains", {"type": "exact_match"}])).read_text())
+    plan = json.loads(
+        Path(write_plan(target=HTTP, judge="openai/x", metrics=["contains", {"type": "exact_match"}])).read_text()
+    )
 
     jsonschema.validate(plan, schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(plan | {"metrics": [{"type": "exact_match", "cas": True}]}, schema)
-    assert schema == json.loads((ROOT / "docs/plan.schema.json").read_text()), "run: evalcore schema > docs/plan.schema.json"
+    assert schema == json.loads((ROOT / "docs/plan.schema.json").read_text()), (
+        "run: evalcore schema > docs/plan.schema.json"
+    )

@@ -41,7 +41,10 @@ def save_from_web(cli):
         ({"target": BOT | {"headers": {"X": "${HOME}"}}}, r"\$\{HOME\} is not declared"),
         ({"target": BOT | {"url": "https://${HOME}.example/"}}, r"\$\{HOME\} is not declared"),
         ({"target": BOT | {"url": "https://other.example/?k=${BOT_KEY}"}}, "not declared for other.example"),
-        ({"target": BOT | {"auth": {"type": "login", "url": "https://other.example", "body": "${BOT_KEY}"}}}, "other.example"),
+        (
+            {"target": BOT | {"auth": {"type": "login", "url": "https://other.example", "body": "${BOT_KEY}"}}},
+            "other.example",
+        ),
         ({"target": BOT | {"model": "${BOT_KEY}"}}, "not a variable"),
         ({"metrics": [{"type": "contains", "any": "${HOME}"}]}, "is not declared"),
         ({"judge": "openai/x"}, "no credential is declared for openai"),

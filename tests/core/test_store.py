@@ -21,7 +21,9 @@ def test_nul_and_lone_surrogates_are_saved_everywhere(server, any_store):
     (row,) = run_rows([{"input": "a\0b", "expected": "x"}], target=server.agent(lambda call: {"answer": "a\0b\ud800"}))
 
     assert (row["input"], row["output"]) == ("a\0b", "a\0b\ufffd")
-    assert duckdb.read_parquet(str(parquet.path_of(runs.find("latest")))).project("output").fetchall() == [("a\0b\ufffd",)]
+    assert duckdb.read_parquet(str(parquet.path_of(runs.find("latest")))).project("output").fetchall() == [
+        ("a\0b\ufffd",)
+    ]
 
 
 def test_parquet_is_written_and_is_rebuilt_when_missing_or_stale(server, home):
@@ -71,12 +73,16 @@ def test_a_killed_run_resumes_without_repeating_a_saved_call(server, any_store):
             await asyncio.sleep(0.02)
         return completion({"reason": "fine", "score": 1})
 
-    plan = write_plan([*echo_rows(100), *echo_rows(1)], target=server.agent(), judge=server.model(judge), metrics=RUBRIC)
+    plan = write_plan(
+        [*echo_rows(100), *echo_rows(1)], target=server.agent(), judge=server.model(judge), metrics=RUBRIC
+    )
     process = spawn("run", plan)
     wait_until(lambda: len(server.calls_to("judge")) == 38)
     with pytest.raises(evalcore.UsageError, match="still running"):
         evalcore.resume("latest")
-    wait_until(lambda: sum(row["output"] is not None for row in evalcore.rows("latest")) == len(server.calls_to("agent")))
+    wait_until(
+        lambda: sum(row["output"] is not None for row in evalcore.rows("latest")) == len(server.calls_to("agent"))
+    )
     wait_until(lambda: evalcore.show("latest").passed == 30)
     process.kill()
     process.communicate()
