@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from evalcore.analysis.paired import difference
-from evalcore.analysis.pairing import MOST_SLICES, Pair, pair_up
-from evalcore.schema.comparison import Change, Comparison
+from evalcore.analysis.pairing import MOST_SLICES, pair_up
+from evalcore.analysis.regression import Evidence
+from evalcore.schema.comparison import Change, Comparison, Pair
 from evalcore.schema.result import RowResult
 from evalcore.schema.run import Run, Summary
 from evalcore.store import datasets, results
 
-_TELLING_STATUSES = {"regressed": ("pass", "fail"), "improved": ("fail", "pass"), "errored": ("error", "error")}
+_TELLING_STATUSES: dict[str | None, tuple[str, str]] = {"regressed": ("pass", "fail"), "improved": ("fail", "pass"), "errored": ("error", "error")}
 
 
 def compare_runs(
@@ -33,6 +34,25 @@ def compare_runs(
         )
     comparison.notes = list(_notes(comparison, by))
     return comparison
+
+
+def gather_evidence(base: Run, new: Run, cluster_by: str | None) -> Evidence:
+    """What the gate needs to know of a run and its baseline. Metrics that only the run has play no part."""
+    with pair_up(base, new, cluster_by=cluster_by) as pairs:
+        rates, metrics = difference(pairs.rates()), pairs.metric_differences()
+        obstacles = [
+            f"`{name}` cannot be compared with the baseline, because {reason}; accept this run with "
+            f"`evalcore baseline accept {new.id}`, or make a new baseline with `{rescore_command(base)}`"
+            for name, reason in pairs.unlike.items()
+            if pairs.base_scored(name)
+        ] + [
+            f"`{name}` has stopped applying: it scored shared cases in the baseline, and scores none of them now"
+            for name, metric in metrics.items()
+            if not metric.paired and pairs.base_scored(name)
+        ]
+        if not rates.paired and not obstacles:
+            obstacles.append("the baseline has no scored case in common with this run")
+        return Evidence(rates, pairs.unsteady(), metrics, pairs.lapsed(), obstacles)
 
 
 def rescore_command(base: Run) -> str:

@@ -4,14 +4,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from evalcore.analysis.paired import Units, difference
 from evalcore.schema.base import suggest
 from evalcore.schema.case import Case
-from evalcore.schema.comparison import MetricDifference, Slice
+from evalcore.schema.comparison import MetricDifference, Pair, Slice
 from evalcore.schema.errors import UsageError
-from evalcore.schema.run import Run, RunDetails
+from evalcore.schema.run import Run
 from evalcore.store import datasets, parquet
 from evalcore.store.parquet import literal
 
@@ -19,30 +19,6 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 MOST_SLICES = 100
-
-
-class Pair(NamedTuple):
-    """One case in both runs. A rate is the share of its scored repeats that passed."""
-
-    case_id: str
-    kind: str
-    base_position: int
-    new_position: int
-    base_rate: float | None
-    new_rate: float | None
-
-
-def unlike_metrics(base: RunDetails, new: RunDetails) -> dict[str, str]:
-    """The metrics whose scores cannot be compared between two runs, each with the reason."""
-    reasons = {}
-    for name in base.metrics | new.metrics:
-        if name not in new.metrics or name not in base.metrics:
-            reasons[name] = f"only the {'base' if name in base.metrics else 'new'} run has it"
-        elif name in new.judged and base.judge_model != new.judge_model:
-            reasons[name] = "the judge differs"
-        elif base.metrics[name] != new.metrics[name]:
-            reasons[name] = "the judge's prompt or settings differ" if name in new.judged else "its settings differ"
-    return reasons
 
 
 def column_sql(run: Run, name: str) -> str:
@@ -68,8 +44,9 @@ class Pairs:
     """
 
     def __init__(self, db: "DuckDBPyConnection", base: Run, new: Run, by: Sequence[str], cluster: str | None) -> None:
-        self.unlike = unlike_metrics(base.details, new.details)
+        self.unlike = new.details.unlike_metrics(base.details)
         self.metrics = [name for name in new.details.metrics if name not in self.unlike]
+        self._base = base
         self._db, self._by, self._clustered = db, list(by), bool(cluster)
         labels = {f"by{n}": "tags" if name == "tags" else f"[{column_sql(new, name)}]" for n, name in enumerate(by)}
         if cluster:
@@ -93,6 +70,25 @@ class Pairs:
         rank = "list_position(['regressed', 'improved', 'errored'], kind)"
         query = f"SELECT {', '.join(Pair._fields)} FROM pairs WHERE {rank} > 0 ORDER BY {rank}, new_position"
         return [Pair(*row) for row in self._all(f"{query} LIMIT {limit:d}")]
+
+    def unsteady(self) -> list[Pair]:
+        """The shared cases that did not plainly pass, or plainly fail, in both runs, or that a metric now skips."""
+        signs = ["base_rate != new_rate", "new_rate NOT IN (0, 1)", *map(_lapsed, range(len(self.metrics)))]
+        query = f"SELECT {', '.join(Pair._fields)} FROM pairs WHERE shared AND ({' OR '.join(signs)})"
+        return [Pair(*row) for row in self._all(f"{query} ORDER BY new_position")]
+
+    def lapsed(self) -> dict[int, list[str]]:
+        """By position in the new run, the metrics that scored a shared case in the base run and skip it now."""
+        found = defaultdict(list)
+        for n, name in enumerate(self.metrics):
+            for (position,) in self._all(f"SELECT new_position FROM pairs WHERE shared AND {_lapsed(n)}"):
+                found[position].append(name)
+        return dict(found)
+
+    def base_scored(self, metric: str) -> bool:
+        """Whether a metric scored any shared case in the base run."""
+        scored = f"FROM {literal(parquet.path_of(self._base))} WHERE scores[{literal(metric)}].score NOTNULL"
+        return bool(self._all(f"SELECT 1 {scored} AND case_id IN (SELECT case_id FROM pairs WHERE shared) LIMIT 1"))
 
     def rates(self) -> Units:
         """The pass rates of the paired cases."""

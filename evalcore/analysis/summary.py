@@ -4,6 +4,7 @@ from array import array
 from collections import Counter, defaultdict
 
 from evalcore.analysis.intervals import pass_rate_interval
+from evalcore.metrics.registry import meanings
 from evalcore.schema.plan import Plan
 from evalcore.schema.result import Role, RowResult
 from evalcore.schema.run import MetricSummary, RoleUsage, Run, Summary
@@ -49,6 +50,7 @@ class Tally:
         """The figures so far, with a gate that is still to be decided."""
         run, counts = self._run, self._counts
         scored = counts["pass"] + counts["fail"]
+        meant = meanings(self._plan.metrics)
         costs = list(self._costs.values())
         return Summary(
             run_id=run.id,
@@ -65,11 +67,11 @@ class Tally:
             cost_usd=None if None in costs else sum(filter(None, costs)),
             usage={role: self._role(role) for role, key in self._tokens if key == "calls"},
             latency_ms=self._percentiles(),
-            metrics={name: self._metric(name) for name in run.details.metrics},
+            metrics={name: self._metric(name, meant.get(name)) for name in run.details.metrics},
             agent_versions=sorted(self._names["agent", "versions"]),
             trigger=run.details.options.trigger,
             started_at=run.created_at,
-            **run.details.model_dump(include={"judge_fingerprint", "settings", "notes"}),
+            **run.details.model_dump(include={"judge_fingerprint", "settings", "notes", "warnings"}),
             **run.model_dump(include=Summary.model_fields.keys() & Run.model_fields.keys()),
         )
 
@@ -102,12 +104,12 @@ class Tally:
             **{key: count for (owner, key), count in self._tokens.items() if owner == role},
         )
 
-    def _metric(self, name: str) -> MetricSummary:
+    def _metric(self, name: str, meaning: str | None) -> MetricSummary:
         passed, failed, errors, skipped, cached = (
             self._scores[name, status] for status in ("pass", "fail", "error", "skipped", "cached")
         )
         mean = self._sums[name] / (passed + failed) if passed + failed else None
-        return MetricSummary(mean=mean, passed=passed, failed=failed, errors=errors, skipped=skipped, cached=cached)
+        return MetricSummary(mean=mean, passed=passed, failed=failed, errors=errors, skipped=skipped, cached=cached, meaning=meaning)
 
     def _percentiles(self) -> dict[str, float]:
         ordered = sorted(self._latencies)

@@ -1,12 +1,23 @@
 """How one run differs from another, and a plan's runs over time."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from evalcore.schema.base import Record
 from evalcore.schema.run import Summary
 
 PairedTest = Literal["exact", "t"]
 ChangeKind = Literal["regressed", "improved", "errored"]
+
+
+class Pair(NamedTuple):
+    """One case in both runs. A rate is the share of its scored repeats that passed."""
+
+    case_id: str
+    kind: str | None
+    base_position: int
+    new_position: int
+    base_rate: float | None
+    new_rate: float | None
 
 
 class Difference(Record):

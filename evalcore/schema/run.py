@@ -74,6 +74,8 @@ class RunDetails(Record):
     parallel_batches: int = 1
     notes: list[str] = []
     """What the person who started the run should know."""
+    warnings: list[str] = []
+    """What they should know before it starts."""
 
     @property
     def measured_with(self) -> dict[str, str]:
@@ -81,6 +83,18 @@ class RunDetails(Record):
         return {
             name: f"{mark}:{self.judge_model}" if name in self.judged else mark for name, mark in self.metrics.items()
         }
+
+    def unlike_metrics(self, base: "RunDetails") -> dict[str, str]:
+        """The metrics whose scores cannot be compared with those of a base run, each with the reason."""
+        reasons = {}
+        for name in base.metrics | self.metrics:
+            if name not in self.metrics or name not in base.metrics:
+                reasons[name] = f"only the {'base' if name in base.metrics else 'new'} run has it"
+            elif name in self.judged and base.judge_model != self.judge_model:
+                reasons[name] = "the judge differs"
+            elif base.metrics[name] != self.metrics[name]:
+                reasons[name] = "its prompt or settings differ" if name in self.judged else "its settings differ"
+        return reasons
 
 
 class MetricSummary(Record):
@@ -92,6 +106,8 @@ class MetricSummary(Record):
     errors: int = 0
     skipped: int = 0
     cached: int = 0
+    meaning: str | None = None
+    """What a high score stands for, where the metric's name suggests the opposite."""
 
 
 class RoleUsage(Record):
@@ -145,6 +161,7 @@ class Summary(Record):
     git_branch: str | None = None
     trigger: str | None = None
     notes: list[str] = []
+    warnings: list[str] = []
     started_at: datetime
     finished_at: datetime | None = None
 
