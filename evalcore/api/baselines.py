@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from evalcore.api.running import replacing
 from evalcore.engine.baselines import find_run, pinned_id, pins
 from evalcore.engine.finalize import summary_of
 from evalcore.schema.errors import NotFoundError, UsageError
@@ -33,8 +34,27 @@ def accept_run(run: str, workspace: str | None = None) -> Summary:
     return pin_baseline(found.id, workspace) if pinned_id(found) else summary_of(found)
 
 
+def pinned_baselines(project: str | None = None, workspace: str | None = None) -> list[Summary]:
+    """The runs that are pinned, newest first."""
+    completed = runs.listed(project=project, workspace=workspace, status="completed")
+    shelves = {(run.workspace, run.project): pins(run) for run in completed}
+    pinned = {pin.spec["run_id"] for shelf in shelves.values() for pin in shelf.all()}
+    return [summary_of(run) for run in completed if run.id in pinned]
+
+
+def export_baseline(run: str, output: str | Path, workspace: str | None = None) -> Summary:
+    """Writes a run to a file that can be a baseline, be compared and be rescored where there is no database."""
+    from evalcore.engine.baseline_files import write_file
+
+    found = _complete(run, workspace)
+    summary = summary_of(found)
+    with replacing(Path(output)) as draft, draft.open("wb") as file:
+        write_file(found, summary.gate, file)
+    return summary
+
+
 def _complete(reference: str | Path, workspace: str | None) -> Run:
     run = find_run(reference, workspace)
-    if summary_of(run).gate.incomplete:
+    if run.status != "completed" or summary_of(run).gate.incomplete:
         raise UsageError(f"run {run.id} is incomplete; finish it first with: evalcore resume {run.id}")
     return run

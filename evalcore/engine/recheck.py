@@ -26,17 +26,13 @@ def recheck(run: Run, plan: Plan, own: GateResult) -> tuple[GateResult, list[int
     try:
         baseline = runs.get(str(run.details.baseline))
     except NotFoundError:
-        return left_open(own, f"the baseline, run {run.details.baseline}, has been deleted"), []
+        own.leave_open(f"the baseline, run {run.details.baseline}, has been deleted")
+        return own, []
     replies_are_fixed = plan.target.type == "recorded" and not run.details.judged
     gate = plan.gate
     if replies_are_fixed or run.details.options.rescore_of:
         gate = gate.model_copy(update={"max_reasks": 0})
     return _go_on(run, gate, own, gather_evidence(baseline, run, gate.cluster_by))
-
-
-def left_open(own: GateResult, reason: str) -> GateResult:
-    """The answer for a run that could not be compared with its baseline."""
-    return own.model_copy(update={"passed": False, "incomplete": True, "reasons": [*own.reasons, reason]})
 
 
 def _go_on(run: Run, gate: GateSpec, own: GateResult, evidence: Evidence) -> tuple[GateResult, list[int]]:

@@ -55,3 +55,8 @@ class GateResult(Record):
     reasks: int = 0
     """The extra rows that were run for this. The run's cost includes them, and its scores do not."""
     reask_cost_usd: float | None = 0.0
+
+    def leave_open(self, reason: str) -> None:
+        """Makes the answer an incomplete one."""
+        self.passed, self.incomplete = False, True
+        self.reasons.append(reason)
