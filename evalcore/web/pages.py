@@ -1,11 +1,13 @@
 """Renders pages, and builds the addresses that they link to."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import quote, urlencode
 
 from fastapi import Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
+from markupsafe import Markup, escape
 
 from evalcore.api.sharing import is_local, share_of
 from evalcore.report.templating import environment
@@ -36,5 +38,12 @@ def as_download(response: Response, file_name: str) -> Response:
     return response
 
 
+def with_code(text: str) -> Markup:
+    """Text whose `quoted` parts are set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
 templates = environment(Path(__file__).with_name("templates"))
+templates.add_extension("jinja2.ext.do")
+templates.filters["with_code"] = with_code
 templates.globals |= {"link": link, "share_of": share_of, "is_local": is_local}

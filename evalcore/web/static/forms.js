@@ -3,7 +3,7 @@
 
 function valueOf(form, name) {
   const named = [...form.querySelectorAll(`[name="${CSS.escape(name)}"]:enabled`)];
-  return named.find((field) => field.type !== "radio" || field.checked)?.value.trim() ?? "";
+  return named.find((field) => !["radio", "checkbox"].includes(field.type) || field.checked)?.value.trim() ?? "";
 }
 
 // data-when="name=a|b" shows a fieldset for those values only. data-needs="name" disables a control while that is empty.
