@@ -5,19 +5,18 @@ from typing import Unpack
 
 from evalcore.api.running import Engine, Options
 from evalcore.deployments.discovery import server_is_configured
-from evalcore.deployments.groups import execute_group_on_prefect
+from evalcore.deployments.launch import run_flow
 from evalcore.engine.execute import execute_inline
-from evalcore.engine.groups import prepare_leaderboard, side_by_side
+from evalcore.engine.groups import abandoned_on_failure, prepare_leaderboard, side_by_side
 from evalcore.engine.restrictions import allowances
 from evalcore.engine.sources import PlanLike, resolve
 from evalcore.engine.standings import leaderboard_of
-from evalcore.engine.verification import Lineup, SampleRequest
+from evalcore.engine.verification import MOST_MODELS, Lineup, SampleRequest
 from evalcore.llm.providers import provider_names
 from evalcore.report.blocks import title_of
 from evalcore.schema.base import validate
 from evalcore.schema.errors import UsageError
 from evalcore.schema.leaderboard import CaseLine, Leaderboard, ModelChoice, Verification
-from evalcore.schema.result import RowStatus
 from evalcore.schema.run import Run, RunOptions
 from evalcore.store import datasets, groups, runs
 
@@ -49,16 +48,25 @@ def verify_models(
     if not lineup.provider:
         raise UsageError("only `agent` and `http` targets are verified; this plan's models can be compared at once")
     if not models:
-        lineup = line_up(plan, list(lineup.saved()), **options)
+        lineup = line_up(plan, list(lineup.saved())[-MOST_MODELS:], **options)
+    if not lineup.models:
+        raise UsageError("no model has been checked on this connection as it is now; name one with --model")
     return lineup.verify(states, request)
 
 
 def line_up(plan: PlanLike, models: Sequence[str], workspace: str | None = None, **options: Unpack[Options]) -> Lineup:
     """Checks a plan with each model. A workspace's member can reach only the providers that an operator has opened."""
-    lineup = Lineup(resolve(plan, workspace), [models] if isinstance(models, str) else models, validate(RunOptions, options, "options"))
+    lineup = Lineup(
+        resolve(plan, workspace),
+        [models] if isinstance(models, str) else models,
+        validate(RunOptions, options, "options"),
+    )
     target = lineup.plan.target
     if workspace and target.type == "model" and not target.api_base:
-        opened = {*provider_names(target), *(host for hosts in allowances(workspace).credentials.values() for host in hosts)}
+        opened = {
+            *provider_names(target),
+            *(host for hosts in allowances(workspace).credentials.values() for host in hosts),
+        }
         for model in lineup.models:
             if not opened & set(names := provider_names(target.model_copy(update={"model": model}))):
                 raise UsageError(
@@ -80,15 +88,11 @@ def model_choice(lineup: Lineup) -> ModelChoice:
 
 def carry_out_group(prepared: Sequence[Run], engine: Engine | None = None) -> None:
     """Runs prepared runs side by side to their ends: on Prefect if a server is configured, and otherwise inline."""
-    try:
+    with abandoned_on_failure(prepared):
         if engine == "prefect" if engine else server_is_configured():
-            execute_group_on_prefect(prepared)
+            run_flow("evalcore.flows.groups.run_prepared_group", run_ids=[run.id for run in prepared])
         else:
             side_by_side(prepared, execute_inline)
-    except BaseException as error:
-        for run in prepared:
-            runs.abandon(run.id, str(error) if isinstance(error, Exception) else "it was interrupted")
-        raise
 
 
 def get(reference: str, workspace: str | None = None) -> Leaderboard:
@@ -100,21 +104,23 @@ def leaderboards(
     project: str | None = None, plan: str | None = None, workspace: str | None = None, limit: int = 20
 ) -> list[Leaderboard]:
     """Leaderboards, newest first."""
-    return [get(found, workspace) for found in groups.ids("", limit, workspace=workspace, project=project, plan_name=plan)]
+    return [
+        get(found, workspace) for found in groups.ids("", limit, workspace=workspace, project=project, plan_name=plan)
+    ]
 
 
 def case_lines(reference: str, workspace: str | None = None, offset: int = 0, limit: int = 50) -> list[CaseLine]:
     """Some of a leaderboard's cases, each with how every model has done on it so far."""
     members = groups.find(reference, workspace)
-    first = members[0]
-    positions = [at for batch in runs.get_batches(first.id, attempt=0) for at in batch.positions][offset : offset + limit]
-    cases, saved = datasets.load_cases(first.dataset_version, positions), groups.statuses(members, positions)
+    positions = groups.positions(members[0])[offset : offset + limit]
+    cases = datasets.load_cases(members[0].dataset_version, positions)
+    statuses = {run.id: groups.statuses(run, positions) for run in members}
     return [
         CaseLine(
             case_id=cases[at].id,
             position=at,
             title=title_of(cases[at]),
-            statuses={run.id: _worst(saved[run.id, at], first.details.repeats) for run in members},
+            statuses={run: found[at] for run, found in statuses.items()},
         )
         for at in positions
     ]
@@ -124,9 +130,3 @@ def stop(reference: str, workspace: str | None = None) -> None:
     """Stops a leaderboard's runs, each resumably."""
     for run in groups.find(reference, workspace):
         runs.request_stop(run.id, "it was cancelled")
-
-
-def _worst(statuses: list[str], repeats: int) -> RowStatus:
-    if "fail" in statuses:
-        return "fail"
-    return "error" if "error" in statuses else "pass" if statuses.count("pass") == repeats else "pending"

@@ -1,14 +1,16 @@
 """Several runs side by side in one process, where they share each endpoint's limits."""
 
+import contextlib
 import contextvars
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from evalcore.engine.prepare import prepare
+from evalcore.engine.sources import PlanSource
 from evalcore.engine.verification import Lineup, SampleRequest
 from evalcore.schema.errors import UsageError
-from evalcore.schema.run import Run
+from evalcore.schema.run import Run, RunOptions
 from evalcore.store import runs
 
 
@@ -19,17 +21,30 @@ def prepare_leaderboard(lineup: Lineup, request: SampleRequest = None) -> list[R
     if failed := [check for check in lineup.verify(("not checked", "failed"), request) if check.state == "failed"]:
         lines = [f"{c.model}: {c.error}" + (f"\n  The agent's output: {c.output}" if c.output else "") for c in failed]
         raise UsageError("\n".join(["nothing was run, because not every model could be verified", *lines]))
-    # Models are measured against each other, so the plan's baseline has no say.
-    shared = {"group": secrets.token_hex(6), "baseline": "none", "trigger": "leaderboard"}
+    shared = {"group": secrets.token_hex(6), "trigger": "leaderboard"}
+    return prepare_all(
+        [(lineup.source, lineup.options.model_copy(update=shared | {"model": m})) for m in lineup.models]
+    )
+
+
+def prepare_all(work: Sequence[tuple[PlanSource, RunOptions]]) -> list[Run]:
+    """Creates a run for each plan that has been checked."""
     prepared: list[Run] = []
-    try:
-        for model in lineup.models:
-            prepared.append(prepare(lineup.source, lineup.options.model_copy(update=shared | {"model": model})))
-    except BaseException:
-        for run in prepared:
-            runs.abandon(run.id, "the rest of its leaderboard could not be prepared")
-        raise
+    with abandoned_on_failure(prepared):
+        for source, options in work:
+            prepared.append(prepare(source, options))
     return prepared
+
+
+@contextlib.contextmanager
+def abandoned_on_failure(prepared: Sequence[Run]) -> Iterator[None]:
+    """Without this, a process that lives on would seem to be still working on the runs."""
+    try:
+        yield
+    except BaseException as error:
+        for run in prepared:
+            runs.abandon(run.id, str(error) if isinstance(error, Exception) else "it was interrupted")
+        raise
 
 
 def side_by_side(prepared: Sequence[Run], carry_out: Callable[[Run], object]) -> None:

@@ -102,7 +102,7 @@ def _notes(models: list[Standing], plan: Plan) -> Iterator[str]:
     if unconfirmed := [
         model.model for model in models if model.routing == "unconfirmed" and model.pass_rate is not None
     ]:
-        yield f"Routing is unconfirmed for {', '.join(unconfirmed)}: the agent's replies do not name the model asked for."
+        yield f"Routing is unconfirmed for {', '.join(unconfirmed)}: the agent's replies do not name the model."
     if not all(model.agent_cost_reported for model in models):
         yield "Where the agent reports no cost of its own, the cost leaves it out."
     if getattr(plan.target, "price", None):

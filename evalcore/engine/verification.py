@@ -35,6 +35,10 @@ _OUTPUT_KEPT = 2000
 _IN_PRICE_TABLE = {"google": ("gemini", "vertex_ai"), "gemini": ("gemini", "vertex_ai")}
 
 
+class NoModelError(UsageError):
+    """The target has no way to be told which model to use."""
+
+
 def echoes(reported: Iterable[str], model: str) -> bool:
     """Whether an agent's reports name a model, with or without its provider and date."""
     name = re.escape(model.rpartition("/")[2])
@@ -59,6 +63,8 @@ class Lineup:
     def __init__(self, source: PlanSource, models: Sequence[str], options: RunOptions) -> None:
         self.source, self.options = source, options
         self.plan = plan = pin_target(source, options).plan
+        if "model" not in type(plan.target).model_fields or plan.target.type == "voice":
+            raise NoModelError(f"a `{plan.target.type}` target cannot be given a model")
         self.provider = plan.target.provider if isinstance(plan.target, AgentSpec | HttpSpec) else None
         """None for a target that needs no verification."""
         self.models = self._valid(models)
@@ -131,12 +137,12 @@ class Lineup:
         checked = preflight(self.source, self.options.model_copy(update={"model": model}), "verify")
         target = checked.assembly.target
         if isinstance(target, HttpTarget) and "model" not in target.request.placeholders:
-            raise UsageError(
+            raise NoModelError(
                 "target: the request never sends {{ model }}, so every model would get the same answers; "
                 'add it to the body, as in model: "{{ model }}"'
             )
         if isinstance(target, PythonTarget) and "model" not in target.function.parameters:
-            raise UsageError("target.call: the function is never told the model; give it a `model` parameter")
+            raise NoModelError("target.call: the function is never told the model; give it a `model` parameter")
         return checked
 
 

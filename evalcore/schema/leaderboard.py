@@ -23,6 +23,15 @@ class Verification(Record):
     routing: Routing = "unconfirmed"
     checked_at: datetime | None = None
 
+    @property
+    def routing_note(self) -> str | None:
+        """What is known of which model answered a verified request."""
+        if self.state != "verified":
+            return None
+        if self.routing == "confirmed":
+            return f"confirmed: the agent reported `{self.echoed}`"
+        return f"unconfirmed: the agent {f'reported `{self.echoed}`' if self.echoed else 'does not echo the model'}"
+
 
 class ModelChoice(Record):
     """What a person needs to pick models for a plan."""

@@ -1,15 +1,17 @@
 """The runs of leaderboards."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import func, select
 
 from evalcore.schema.errors import NotFoundError, UsageError
+from evalcore.schema.result import RowStatus
 from evalcore.schema.run import Run
 from evalcore.store.database import reading
-from evalcore.store.runs import listed
+from evalcore.store.runs import get_batches, listed
 from evalcore.store.tables.core import results, runs
+
+_WORST_FIRST: tuple[RowStatus, ...] = ("fail", "error", "pending")
 
 
 def ids(prefix: str = "", limit: int = 20, **columns: str | None) -> list[str]:
@@ -30,12 +32,23 @@ def find(reference: str, workspace: str | None = None) -> list[Run]:
     return listed(group_id=found[0], workspace=workspace)[::-1]
 
 
-def statuses(members: Sequence[Run], positions: Sequence[int]) -> dict[tuple[str, int], list[str]]:
-    """The statuses of the repeats that are saved for these cases, by run and position."""
-    query = select(results.c.run_id, results.c.position, results.c.status).filter_by(attempt=0)
-    query = query.where(results.c.run_id.in_([run.id for run in members]), results.c.position.in_(positions))
-    found = defaultdict(list)
+def positions(run: Run) -> list[int]:
+    """The cases that a run covers."""
+    return [position for batch in get_batches(run.id, attempt=0) for position in batch.positions]
+
+
+def statuses(run: Run, cases: Sequence[int]) -> dict[int, RowStatus]:
+    """How these cases stand: the worst status among each one's repeats."""
+    query = select(results.c.position, results.c.status).filter_by(run_id=run.id, attempt=0)
+    saved: dict[int, list[str]] = {position: [] for position in cases}
     with reading() as db:
-        for run_id, position, status in db.execute(query):
-            found[run_id, position].append(status)
-    return found
+        for position, status in db.execute(query.where(results.c.position.in_(cases))):
+            saved[position].append(status)
+    return {
+        position: worst(found + ["pending"] * (run.details.repeats - len(found))) for position, found in saved.items()
+    }
+
+
+def worst(found: Collection[str]) -> RowStatus:
+    """A case's status from those of its repeats."""
+    return next((status for status in _WORST_FIRST if status in found), "pass")

@@ -1,0 +1,71 @@
+"""Carries several runs out with a live line for each, and shows how they ended."""
+
+import contextlib
+import sys
+from collections.abc import Iterator, Sequence
+
+from evalcore.api.leaderboards import carry_out_group
+from evalcore.api.running import Engine
+from evalcore.engine.progress import progress_of
+from evalcore.report.groups import Sheet
+from evalcore.schema.errors import StoreError
+from evalcore.schema.run import Run
+from evalcore.schema.text import printable
+from evalcore.store import groups, runs
+
+_CASES_SHOWN = 40
+_MARKS = {"pass": ("✓", "green"), "fail": ("✗", "red"), "error": ("!", "yellow"), "pending": ("·", "dim")}
+
+
+def carry_out_group_live(prepared: Sequence[Run], engine: Engine | None) -> None:
+    """Runs prepared runs. Ctrl-C ends them with the rows so far."""
+    print(f"{len(prepared)} runs, {sum(run.total for run in prepared)} rows", file=sys.stderr)
+    # A user's function may print, and standard output is for the result alone.
+    with contextlib.suppress(KeyboardInterrupt), _live_table(prepared), contextlib.redirect_stdout(sys.stderr):
+        carry_out_group(prepared, engine)
+    for run in map(runs.get, (run.id for run in prepared)):
+        if run.stop_reason:
+            print(printable(f"{_name(run)} stopped: {run.stop_reason}"), file=sys.stderr)
+
+
+def show_sheet(sheet: Sheet) -> None:
+    """Prints a table and what to make of it."""
+    from evalcore.report.terminal import say, show_table
+
+    say(f"{sheet.title}\n", "bold")
+    show_table(sheet.headers, sheet.rows)
+    say(f"\n{sheet.conclusion}", "bold")
+    for note in sheet.notes:
+        say(note)
+
+
+def _name(run: Run) -> str:
+    return (run.group_id and run.details.options.model) or run.plan_name
+
+
+@contextlib.contextmanager
+def _live_table(prepared: Sequence[Run]) -> Iterator[None]:
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.live import Live
+    from rich.table import Table
+    from rich.text import Text
+
+    positions = {run.id: groups.positions(run) for run in prepared}
+
+    def draw() -> Table:
+        table = Table.grid(padding=(0, 2))
+        with contextlib.suppress(StoreError):
+            for run in prepared:
+                now = progress_of(run)
+                # The window moves on a page at a time, to stay on the cases that are being run.
+                start = min(now.done, now.total - 1) // run.details.repeats // _CASES_SHOWN * _CASES_SHOWN
+                shown = groups.statuses(run, positions[run.id][start : start + _CASES_SHOWN])
+                tally = f"{now.done}/{now.total}: {now.passed} passed, {now.failed} failed, {now.errors} errors"
+                table.add_row(Text(printable(_name(run))), Text.assemble(*(_MARKS[s] for s in shown.values())), tally)
+        return table
+
+    with Live(get_renderable=draw, console=Console(stderr=True), refresh_per_second=2, transient=True):
+        yield

@@ -1,0 +1,48 @@
+"""Flows that carry out several runs side by side: leaderboards and model changes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from prefect import flow
+from prefect.artifacts import create_markdown_artifact
+from prefect.client.schemas.objects import State
+from prefect.states import Completed, Failed
+
+from evalcore.engine.groups import prepare_leaderboard, side_by_side
+from evalcore.engine.model_change import model_change_of, prepare_model_change
+from evalcore.engine.sources import from_store
+from evalcore.engine.standings import leaderboard_of
+from evalcore.engine.verification import Lineup
+from evalcore.flows.run_plan import carry_out
+from evalcore.report.groups import leaderboard_sheet, model_change_sheet
+from evalcore.schema.plan import DEFAULT_WORKSPACE
+from evalcore.schema.run import Run, RunOptions
+from evalcore.store import groups, plans, runs
+
+
+@flow(name="evalcore-leaderboard")
+def leaderboard(plan: str, models: list[str], limit: int | None = None) -> State[Any]:
+    """Runs a stored plan on each of these models, and ranks them."""
+    return _finish(prepare_leaderboard(Lineup(from_store(plans.find(plan)), models, RunOptions(limit=limit))))
+
+
+@flow(name="evalcore-model-change")
+def model_change(project: str, model: str | None = None, workspace: str = DEFAULT_WORKSPACE) -> State[Any]:
+    """Runs all of a project's ready plans, and compares each with its baseline."""
+    return _finish(prepare_model_change(project, workspace, model))
+
+
+@flow(name="evalcore-runs")
+def run_prepared_group(run_ids: list[str]) -> State[Any]:
+    """Carries out a leaderboard or a model change that the caller has prepared."""
+    return _finish([runs.get(run_id) for run_id in run_ids])
+
+
+def _finish(prepared: Sequence[Run]) -> State[Any]:
+    side_by_side(prepared, lambda run: carry_out(run.id))
+    if group := prepared[0].group_id:
+        sheet = leaderboard_sheet(leaderboard_of(groups.find(group)))
+    else:
+        sheet = model_change_sheet(model_change_of([run.id for run in prepared]))
+    create_markdown_artifact(sheet.markdown(), key=f"group-{group or prepared[0].id}", description="Result")
+    return (Failed if sheet.exit_code else Completed)(message=sheet.conclusion)
