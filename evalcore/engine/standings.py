@@ -98,10 +98,9 @@ def _notes(models: list[Standing], plan: Plan) -> Iterator[str]:
             missing = model.errors + model.pending
             problem = f"{missing} of its {model.total} rows have no verdict" if missing else "some metrics errored"
             place = "is incomplete" if model.rank else "is not ranked"
-            yield f"{model.model} {place}: {problem}. To finish it: evalcore resume {model.run_id}"
-    if unconfirmed := [
-        model.model for model in models if model.routing == "unconfirmed" and model.pass_rate is not None
-    ]:
+            yield f"{model.model} {place}: {problem}."
+    unconfirmed = [model.model for model in models if model.routing == "unconfirmed" and model.pass_rate is not None]
+    if unconfirmed:
         yield f"Routing is unconfirmed for {', '.join(unconfirmed)}: the agent's replies do not name the model."
     if not all(model.agent_cost_reported for model in models):
         yield "Where the agent reports no cost of its own, the cost leaves it out."

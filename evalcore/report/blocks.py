@@ -19,10 +19,32 @@ MOST_TOKENS_DIFFED = 20_000
 """The work grows with the square of this. Words past it are shown unmarked."""
 
 _TONES = {
-    "good": ("pass", "passed", "completed", "ready", "verified", "improved", "resisted", "best", "better"),
-    "bad": ("fail", "failed", "regressed", "breach", "critical", "high", "worse"),
-    "warn": ("error", "errored", "incomplete", "interrupted", "stopped", "medium", "flaky", "blocked"),
-    "info": ("running", "public", "baseline", "added", "tied"),
+    "good": (
+        "pass",
+        "passed",
+        "completed",
+        "ready",
+        "verified",
+        "improved",
+        "resisted",
+        "best",
+        "better",
+        "all passed",
+    ),
+    "bad": ("fail", "failed", "regressed", "breach", "critical", "high", "worse", "all failed"),
+    "warn": (
+        "error",
+        "errored",
+        "incomplete",
+        "interrupted",
+        "stopped",
+        "medium",
+        "flaky",
+        "blocked",
+        "not ranked",
+        "mixed",
+    ),
+    "info": ("running", "public", "baseline", "added", "tied with best"),
 }
 _TONE_OF = {word: name for name, words in _TONES.items() for word in words}
 # Thai, Lao, Japanese and Chinese have no spaces, and are compared a character at a time.

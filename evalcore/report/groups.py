@@ -68,7 +68,9 @@ def leaderboard_sheet(board: Leaderboard) -> Sheet:
         for model in board.models
     ]
     title = f"{board.plan} ({board.project}): leaderboard {board.id}"
-    return Sheet(title, headers, rows, conclusion(board), board.notes, board.exit_code)
+    unfinished = [model for model in board.models if model.incomplete and model.status != "running"]
+    notes = board.notes + [f"To finish {model.model}: evalcore resume {model.run_id}" for model in unfinished]
+    return Sheet(title, headers, rows, conclusion(board), notes, board.exit_code)
 
 
 def model_change_sheet(change: ModelChange) -> Sheet:

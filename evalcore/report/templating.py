@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from evalcore.report import blocks, formats
+from evalcore.report import blocks, formats, groups
 from evalcore.schema.text import as_text, excerpt
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -24,14 +24,21 @@ def environment(*folders: Path) -> Environment:
         auto_reload=False,
     )
     filters = (formats.percent, formats.usd, formats.verdict, formats.counts, blocks.tone, blocks.duration)
-    jinja.filters |= {function.__name__: function for function in (*filters, as_text, excerpt, number, span, when)}
-    jinja.globals |= {"blocks": blocks}
+    jinja.filters |= {
+        function.__name__: function for function in (*filters, as_text, excerpt, number, score, span, when)
+    }
+    jinja.globals |= {"blocks": blocks, "formats": formats, "groups": groups}
     return jinja
 
 
 def number(count: int, noun: str = "") -> str:
     """A count with separators, and perhaps what it counts: `1 row`, `2,000 rows`."""
     return f"{count:,} {noun}{'s' if noun and count != 1 else ''}".strip()
+
+
+def score(value: float | None) -> str:
+    """A score from 0 to 1."""
+    return "n/a" if value is None else f"{value:.2f}"
 
 
 def span(interval: tuple[float, float] | None) -> str:

@@ -81,7 +81,7 @@ def test_errors_count_neither_way_and_a_resume_completes_the_ranking(cli, server
     by_name = {m["model"]: m for m in outcome.json["models"]}
     assert outcome.json["models"][0]["model"] == "right-10"
     assert [by_name["right-20"][key] for key in ("rank", "pass_rate", "errors")] == [None, 1.0, 18]
-    assert f"evalcore resume {by_name['right-20']['run_id']}" in " ".join(outcome.json["notes"])
+    assert f"evalcore resume {by_name['right-20']['run_id']}" in cli("leaderboards", "latest").out
 
     down.pop("right-20")
     cli("resume", by_name["right-20"]["run_id"])
