@@ -56,6 +56,12 @@ def decide_against_baseline(
     ), again
 
 
+def some(case_ids: Sequence[str]) -> str:
+    """The first few of some cases, and how many more there are."""
+    more = f" and {len(case_ids) - _CASES_NAMED} more" if len(case_ids) > _CASES_NAMED else ""
+    return ", ".join(excerpt(" ".join(name.split()), 80) for name in case_ids[:_CASES_NAMED]) + more
+
+
 def _open_questions(gate: GateSpec, summary: Summary) -> Iterator[str]:
     if summary.pending:
         yield f"{summary.pending} of {summary.total} rows have not been run"
@@ -96,5 +102,4 @@ def _cases(pairs: Sequence["Pair"]) -> str:
 
 
 def _names(pairs: Sequence["Pair"]) -> str:
-    more = f" and {len(pairs) - _CASES_NAMED} more" if len(pairs) > _CASES_NAMED else ""
-    return ", ".join(excerpt(pair.case_id, 80) for pair in pairs[:_CASES_NAMED]) + more
+    return some([pair.case_id for pair in pairs])

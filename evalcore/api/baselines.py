@@ -17,12 +17,13 @@ def pin_baseline(run: str | Path, workspace: str | None = None) -> Summary:
     return summary_of(found)
 
 
-def unpin_baseline(run: str, workspace: str | None = None) -> None:
+def unpin_baseline(run: str, workspace: str | None = None) -> Summary:
     """Takes the pin off a run."""
     found = runs.find(run, workspace)
     if pinned_id(found) != found.id:
         raise NotFoundError(f"run {found.id} is not pinned; `evalcore baseline list` shows those that are")
     pins(found).remove(found.plan_name)
+    return summary_of(found)
 
 
 def accept_run(run: str, workspace: str | None = None) -> Summary:

@@ -1,15 +1,17 @@
 """Carries a run out with a progress bar, and shows how it ended."""
 
 import contextlib
+import os
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
-from evalcore.api.running import Engine, OnProgress, carry_out, show
+from evalcore.api.running import Engine, OnProgress, carry_out, replacing, show
 from evalcore.cli.app import print_json
 from evalcore.engine.progress import Progress
+from evalcore.schema.errors import EvalcoreError, UsageError
 from evalcore.schema.run import Run, Summary
 from evalcore.schema.text import printable
-from evalcore.store import results, runs
 
 PROBLEM_ROWS_SHOWN = 10
 
@@ -17,6 +19,8 @@ PROBLEM_ROWS_SHOWN = 10
 def carry_out_live(run: Run, engine: Engine | None) -> Summary:
     """Runs a prepared run. Ctrl-C ends it with the summary so far."""
     print(f"Run {run.id}: {run.total} rows", file=sys.stderr)
+    for warning in run.details.warnings:
+        print(f"warning: {printable(warning)}", file=sys.stderr)
     try:
         # A user's function may print, and standard output is for the result alone.
         with _progress_bar() as on_progress, contextlib.redirect_stdout(sys.stderr):
@@ -30,13 +34,47 @@ def present(summary: Summary, *, as_json: bool, rows_shown: int = PROBLEM_ROWS_S
     if as_json:
         print_json(summary)
     else:
+        from evalcore.report.problems import problem_rows
         from evalcore.report.terminal import show_summary
 
-        show_summary(summary, results.page(runs.get(summary.run_id), ("fail", "error"), rows_shown))
+        show_summary(summary, problem_rows(summary, rows_shown))
     if summary.stop_reason:
         print(f"The run stopped: {printable(summary.stop_reason)}", file=sys.stderr)
-    if summary.status != "running" and (summary.pending or summary.rows_with_errors):
+    if summary.status != "running" and (summary.gate.incomplete or summary.rows_with_errors):
         print(f"To run what is missing and retry errors: evalcore resume {summary.run_id}", file=sys.stderr)
+
+
+def check_writable(*paths: Path | None) -> None:
+    """Refuses, before anything is spent, an output that could not be written afterwards."""
+    for path in filter(None, paths):
+        nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
+        if not os.access(nearest, os.W_OK) or (nearest != path and not nearest.is_dir()):
+            raise UsageError(f"cannot write {path}: {nearest} is not a place that can be written to")
+
+
+def write_ci_outputs(summary: Summary, junit: Path | None, markdown: Path | None) -> None:
+    """Writes the files that were asked for, and adds to the job's summary on GitHub."""
+    step_summary = os.environ.get("GITHUB_STEP_SUMMARY")
+    if not (junit or markdown or step_summary):
+        return
+    from evalcore.api import ci
+
+    text = ci.markdown(summary.run_id)
+    try:
+        if junit:
+            ci.junit(summary.run_id, junit)
+        if markdown:
+            with replacing(markdown) as draft:
+                draft.write_text(text, encoding="utf-8")
+    except UsageError as error:
+        # Exit code 2 would say that no row was run.
+        raise EvalcoreError(str(error)) from None
+    if step_summary:
+        try:
+            with open(step_summary, "a", encoding="utf-8") as file:
+                file.write(f"{text}\n")
+        except OSError as error:
+            print(f"warning: cannot write the step summary: {error.strerror}", file=sys.stderr)
 
 
 @contextlib.contextmanager

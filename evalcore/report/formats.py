@@ -1,6 +1,20 @@
 """How figures read, in every kind of output."""
 
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from evalcore.analysis.gate import some
+from evalcore.schema.case import Case
+from evalcore.schema.gate import GateResult
+from evalcore.schema.result import RowResult
 from evalcore.schema.run import Summary
+from evalcore.schema.text import excerpt
+
+if TYPE_CHECKING:
+    from evalcore.schema.comparison import Difference
+
+Table = tuple[list[str], list[list[str]]]
+"""Headers, and rows of text."""
 
 
 def usd(amount: float | None) -> str:
@@ -43,3 +57,92 @@ def cost(summary: Summary) -> str:
 def verdict(summary: Summary) -> str:
     """The gate's answer in a word."""
     return "incomplete" if summary.gate.incomplete else "passed" if summary.gate.passed else "failed"
+
+
+def points(delta: float | None) -> str:
+    """A change in a rate, in percentage points with its sign."""
+    return "n/a" if delta is None else f"{delta * 100:+.1f}"
+
+
+def p_value(p: float | None) -> str:
+    """A p-value, with its `p`."""
+    return "n/a" if p is None else "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def change(difference: "Difference | GateResult") -> str:
+    """A change in pass rate, with its interval, its test and how many cases it rests on."""
+    if difference.ci95 is None:
+        return "n/a (no paired cases)"
+    low, high = map(points, difference.ci95)
+    basis = f"{p_value(difference.p_value)}; {difference.paired} paired cases"
+    return f"{points(difference.delta)} points (95% interval {low} to {high}; {basis})"
+
+
+def latency(summary: Summary) -> str:
+    """The percentiles of the time that replies took."""
+    return ", ".join(f"{name} {value:.0f} ms" for name, value in summary.latency_ms.items()) or "n/a"
+
+
+def figures(summary: Summary) -> Iterator[tuple[str, str]]:
+    """A run's headline figures, each with its label."""
+    gate = summary.gate
+    yield "Rows", counts(summary)
+    yield "Pass rate", pass_rate(summary)
+    if gate.baseline:
+        yield "Baseline", f"run {gate.baseline}: {change(gate)}"
+    if gate.reasks:
+        cleared = f"; flaky, not regressed: {some(gate.flaky)}" if gate.flaky else ""
+        yield "Re-asks", f"{gate.reasks} extra rows for {usd(gate.reask_cost_usd)}, outside the scores{cleared}"
+    if summary.latency_ms:
+        yield "Latency", latency(summary)
+    yield "Cost", cost(summary)
+    yield "Retries", str(summary.retries)
+    if cached := sum(metric.cached for metric in summary.metrics.values()):
+        yield "Cached", f"{cached} verdicts, at no cost"
+    for role, used in summary.usage.items():
+        if used.adapted:
+            yield "Adapted", f"for the {role}, {', '.join(used.adapted)}"
+    if summary.agent_versions:
+        yield "Agent", ", ".join(summary.agent_versions)
+    for note in summary.notes:
+        yield "Note", note
+
+
+def metric_table(summary: Summary) -> Table:
+    """Each metric's mean and counts."""
+    any_cached = any(metric.cached for metric in summary.metrics.values())
+    columns = ["passed", "failed", "errors", "skipped"] + ["cached"] * any_cached
+    return ["metric", "mean", *columns], [
+        [
+            f"{name} ({metric.meaning})" if metric.meaning else name,
+            "n/a" if metric.mean is None else f"{metric.mean:.2f}",
+            *(str(getattr(metric, column)) for column in columns),
+        ]
+        for name, metric in summary.metrics.items()
+    ]
+
+
+def row_lines(case: Case, row: RowResult) -> list[tuple[str, str]]:
+    """What a row asked and got, and why it did not pass, each cut to one short line."""
+    asked = next((m.content for m in reversed(row.transcript.messages) if m.role == "user"), case.input)
+    said = [("asked", asked), ("reply", row.transcript.output)]
+    return [(label, one_line(text, 160)) for label, text in said if text] + [
+        (label, one_line(text, 500)) for label, text in faults(row)
+    ]
+
+
+def faults(row: RowResult) -> list[tuple[str, str]]:
+    """Why a row did not pass: each metric that failed or erred with its reason, or else the row's error."""
+    scores = row.scores.items() if row.replied else ()
+    found = [(name, score.reason or score.status) for name, score in scores if score.status in ("fail", "error")]
+    return found or ([("error", row.error)] if row.error else [])
+
+
+def row_name(row: RowResult) -> str:
+    """A row's case, and its repeat if it is not the first."""
+    return row.case_id + (f" (repeat {row.repeat})" if row.repeat else "")
+
+
+def one_line(text: str, limit: int) -> str:
+    """The start of a text, without its line breaks."""
+    return excerpt(" ".join(text.split()), limit)

@@ -1,24 +1,66 @@
-"""A run's summary as Markdown."""
+"""Runs and comparisons as Markdown, short enough for a comment on a pull request."""
 
 import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from evalcore.report import formats
+from evalcore.report import formats, problems
 from evalcore.schema.run import Summary
+from evalcore.schema.text import printable
+
+if TYPE_CHECKING:
+    from evalcore.schema.comparison import Comparison
+
+_ACTIVE = re.compile(r"[\\`*_\[\]<>|~#!&@$]|:(?=\S)|(?<=www)\.", re.IGNORECASE)
 
 
 def escaped(text: str) -> str:
-    """Text that Markdown shows as it is, on one line."""
-    return re.sub(r"[\\`*_\[\]<>|~#!&@$]", lambda found: f"&#{ord(found[0])};", " ".join(text.split()))
+    """Text that Markdown shows as it is, on one line and with no link."""
+    return _ACTIVE.sub(lambda found: f"&#{ord(found[0])};", printable(" ".join(text.split())))
 
 
-def summary_markdown(summary: Summary) -> str:
-    """The headline figures and the gate's reasons."""
-    lines = [
+def summary_markdown(summary: Summary, rows: problems.ProblemRows | None = None) -> str:
+    """The gate's answer with its reasons, the headline figures, and some rows that did not pass."""
+    return _document(
         f"## {escaped(summary.plan)}: {formats.verdict(summary)}",
-        "",
-        f"- Rows: {formats.counts(summary)}",
-        f"- Pass rate: {formats.pass_rate(summary)}",
-        f"- Cost: {escaped(formats.cost(summary))}",
-        *(f"- {escaped(reason)}" for reason in summary.gate.reasons),
-    ]
-    return "\n".join(lines) + "\n"
+        "\n".join(f"- {escaped(reason)}" for reason in summary.gate.reasons),
+        *(f"> **Warning:** {escaped(warning)}" for warning in summary.warnings),
+        _figures([("Run", summary.run_id), *formats.figures(summary)]),
+        _table(formats.metric_table(summary)),
+        *(
+            _case(problems.label(summary, row), formats.row_name(row), formats.row_lines(case, row))
+            for case, row in rows or ()
+        ),
+    )
+
+
+def comparison_markdown(comparison: "Comparison") -> str:
+    """The change with its interval, each metric and slice, and the changed cases that came with their rows."""
+    from evalcore.report import comparisons
+
+    return _document(
+        f"## {escaped(comparisons.headline(comparison))}",
+        _figures(comparisons.figures(comparison)),
+        *map(_table, comparisons.tables(comparison)),
+        *(_case(change.kind, change.case_id, comparisons.change_lines(change)) for change in comparison.changes),
+    )
+
+
+def _document(*blocks: str) -> str:
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _figures(figures: Iterable[tuple[str, str]]) -> str:
+    return "\n".join(f"**{label}:** {escaped(value)}  " for label, value in figures)
+
+
+def _table(table: formats.Table) -> str:
+    headers, rows = table
+    lines = [headers, ["---"] + ["--:"] * (len(headers) - 1), *(map(escaped, row) for row in rows)]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def _case(kind: str, name: str, lines: list[tuple[str, str]]) -> str:
+    # Inside <code>, a code host makes no mention or reference of @someone or #12.
+    items = (f"- {escaped(label)}: <code>{escaped(text)}</code>" for label, text in lines)
+    return "\n".join([f"**{kind.capitalize()}** <code>{escaped(name)}</code>", *items])

@@ -2,19 +2,26 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from evalcore.report import formats
-from evalcore.schema.case import Case
-from evalcore.schema.result import RowResult
+from evalcore.report import formats, problems
 from evalcore.schema.run import Summary
-from evalcore.schema.text import excerpt, printable
+from evalcore.schema.text import as_text, excerpt, printable
 
-STYLES = {"passed": "green", "pass": "green", "failed": "red", "fail": "red", "incomplete": "yellow", "error": "yellow"}
+if TYPE_CHECKING:
+    from evalcore.schema.comparison import Comparison, Trend
+
+STYLES = {
+    **dict.fromkeys(("passed", "pass", "improved", "better"), "green"),
+    **dict.fromkeys(("failed", "fail", "regressed", "worse"), "red"),
+    **dict.fromkeys(("incomplete", "error", "errored", "flaky"), "yellow"),
+}
+_QUERY_ROWS_SHOWN = 1000
 
 
 def say(text: str = "", style: str = "", *, stderr: bool = False) -> None:
@@ -36,56 +43,69 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     console.print(table)
 
 
-def show_summary(summary: Summary, problem_rows: Sequence[tuple[Case, RowResult]]) -> None:
+def show_summary(summary: Summary, rows: problems.ProblemRows) -> None:
     """Prints a run's figures, some of its failing rows with their reasons, and the gate's answer."""
     say(f"{summary.plan} ({summary.project}): run {summary.run_id}, {summary.status}", "bold")
-    for case, row in problem_rows:
-        _show_row(case, row)
-    if (more := summary.failed + summary.errors - len(problem_rows)) > 0:
-        say(f"\nand {more} more: evalcore export {summary.run_id} --format csv", "dim")
-    say()
-    show_table(
-        ("metric", "mean", "passed", "failed", "errors", "skipped"),
-        (
-            (name, "n/a" if m.mean is None else f"{m.mean:.2f}", m.passed, m.failed, m.errors, m.skipped)
-            for name, m in summary.metrics.items()
-        ),
-    )
-    say()
-    for label, value in _figures(summary):
-        say(f"{label:<10} {value}")
+    for case, row in rows:
+        _show_case(problems.label(summary, row), formats.row_name(row), formats.row_lines(case, row))
+    if (more := summary.failed + summary.errors - len(rows)) > 0:
+        say(f"\nand {more} more that did not pass: evalcore export {summary.run_id} --format csv", "dim")
+    _show_figures([formats.metric_table(summary)], formats.figures(summary))
     verdict = formats.verdict(summary)
     say(f"{'Gate':<10} {verdict}", f"bold {STYLES[verdict]}")
     for reason in summary.gate.reasons:
         say(f"{'':<10} {reason}")
 
 
-def _figures(summary: Summary) -> Iterable[tuple[str, str]]:
-    yield "Rows", formats.counts(summary)
-    yield "Pass rate", formats.pass_rate(summary)
-    if summary.latency_ms:
-        yield "Latency", ", ".join(f"{name} {value:.0f} ms" for name, value in summary.latency_ms.items())
-    yield "Cost", formats.cost(summary)
-    yield "Retries", str(summary.retries)
-    if cached := sum(metric.cached for metric in summary.metrics.values()):
-        yield "Cached", f"{cached} verdicts, at no cost"
-    for role, used in summary.usage.items():
-        if used.adapted:
-            yield "Adapted", f"for the {role}, {', '.join(used.adapted)}"
-    if summary.agent_versions:
-        yield "Agent", ", ".join(summary.agent_versions)
-    for note in summary.notes:
-        yield "Note", note
+def show_comparison(comparison: "Comparison") -> None:
+    """Prints some changed cases, each metric and slice, and the change in pass rate."""
+    from evalcore.report import comparisons
+
+    say(comparisons.headline(comparison), "bold")
+    for change in comparison.changes:
+        _show_case(change.kind, change.case_id, comparisons.change_lines(change))
+    _show_figures(comparisons.tables(comparison), comparisons.figures(comparison))
 
 
-def _show_row(case: Case, row: RowResult) -> None:
-    say(f"\n{row.status.upper()} {row.case_id}" + (f" (repeat {row.repeat})" if row.repeat else ""), STYLES[row.status])
-    asked = next((m.content for m in reversed(row.transcript.messages) if m.role == "user"), case.input)
-    lines = [("asked", asked), ("reply", row.transcript.output)]
-    if row.replied and row.scores.keys():
-        lines += [(name, s.reason or s.status) for name, s in row.scores.items() if s.status in ("fail", "error")]
-    if len(lines) == 2:
-        lines.append(("error", row.error))
+def show_trend(trend: "Trend") -> None:
+    """Prints a plan's runs, oldest first, and its flaky cases."""
+    say(f"{trend.plan} ({trend.project}): {len(trend.runs)} runs of a whole dataset\n", "bold")
+    rows = (
+        (
+            run.run_id + " (pinned)" * (run.run_id == trend.pinned),
+            f"{run.started_at.astimezone():%Y-%m-%d %H:%M}",
+            formats.verdict(run),
+            *map(formats.percent, (run.pass_rate, *(run.ci95 or (None, None)))),
+            f"{run.latency_ms['p95']:.0f}" if run.latency_ms else "n/a",
+            formats.usd(run.cost_usd),
+        )
+        for run in trend.runs
+    )
+    show_table(("run", "started", "gate", "pass rate", "95% low", "95% high", "p95 ms", "cost"), rows)
+    say("\nFlaky cases\n" if trend.flaky else "\nNo case has been flaky.", "bold")
+    if trend.flaky:
+        cases = ((c.case_id, c.passed, c.failed, c.flips, formats.one_line(c.input or "", 60)) for c in trend.flaky)
+        show_table(("case", "passed", "failed", "flips", "input"), cases)
+
+
+def show_query(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Prints the start of a query's result."""
+    cells = ([None if value is None else excerpt(as_text(value)) for value in row] for row in rows[:_QUERY_ROWS_SHOWN])
+    show_table(columns, cells)
+    if len(rows) > _QUERY_ROWS_SHOWN:
+        say(f"and {len(rows) - _QUERY_ROWS_SHOWN} more rows, which --json gives", "dim")
+
+
+def _show_figures(tables: Iterable[formats.Table], figures: Iterable[tuple[str, str]]) -> None:
+    for table in tables:
+        say()
+        show_table(*table)
+    say()
+    for label, value in figures:
+        say(f"{label:<10} {value}")
+
+
+def _show_case(kind: str, name: str, lines: Iterable[tuple[str, str]]) -> None:
+    say(f"\n{kind.upper()} {name}", STYLES.get(kind, ""))
     for label, text in lines:
-        if text:
-            say(f"  {label}: {excerpt(' '.join(text.split()), 160 if label in ('asked', 'reply') else 500)}")
+        say(f"  {label}: {text}")

@@ -1,5 +1,7 @@
 """`run` and `resume`."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -7,9 +9,20 @@ import typer
 from evalcore.cli.app import EngineOption, EnvFiles, JsonFlag, PlanArgument, RunArgument, app, print_json
 
 if TYPE_CHECKING:
+    from evalcore.api.running import Engine
     from evalcore.engine.estimate import Estimate
+    from evalcore.schema.run import Run
 
 Budget = Annotated[float | None, typer.Option(metavar="USD", help="Stop, resumably, when this much is spent.")]
+JunitFile = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write JUnit XML.")]
+MarkdownFile = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write a Markdown summary.")]
+Baseline = Annotated[
+    str | None,
+    typer.Option(metavar="RUN", help="Fail on regressions against a run, a file, pinned, auto, branch:NAME or none."),
+]
+AcceptFirst = Annotated[
+    bool, typer.Option("--accept-first", help="If auto or branch:NAME finds no baseline, let rows fail.")
+]
 
 
 @app.command()
@@ -17,7 +30,10 @@ def run(
     plan: PlanArgument,
     as_json: JsonFlag = False,
     engine: EngineOption = None,
-    baseline: Annotated[str | None, typer.Option(metavar="RUN", help="Fail on regressions against this.")] = None,
+    baseline: Baseline = None,
+    accept_first: AcceptFirst = False,
+    junit: JunitFile = None,
+    markdown: MarkdownFile = None,
     target: Annotated[str | None, typer.Option(metavar="NAME", help="A saved agent to test instead.")] = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="The model that the target should use.")] = None,
     dataset: Annotated[str | None, typer.Option(metavar="VERSION", help="A dataset's name or version.")] = None,
@@ -32,7 +48,6 @@ def run(
     env_file: EnvFiles = None,
 ) -> None:
     """Run a plan. Exit 0: passed; 1: failed; 2: wrong input; 3: incomplete."""
-    from evalcore.cli.live import carry_out_live, present
     from evalcore.engine.estimate import estimate
     from evalcore.engine.preflight import preflight
     from evalcore.engine.prepare import prepare
@@ -40,14 +55,12 @@ def run(
     from evalcore.schema.run import RunOptions
 
     subset = {"limit": limit, "sample": sample, "tags": tag or [], "cases": case or [], "failed_from": failed_from}
-    choices = {"baseline": baseline, "target": target, "model": model, "dataset": dataset}
+    choices = {"baseline": baseline, "accept_first": accept_first, "target": target, "model": model, "dataset": dataset}
     options = validate(RunOptions, subset | choices | {"budget_usd": budget, "cache": cache}, "options")
     if dry_run:
         (print_json if as_json else _show_estimate)(estimate(preflight(plan, options)))
         return
-    summary = carry_out_live(prepare(plan, options), engine)
-    present(summary, as_json=as_json)
-    raise typer.Exit(summary.exit_code)
+    _carry_out(lambda: prepare(plan, options), engine, as_json, junit, markdown)
 
 
 @app.command()
@@ -56,15 +69,26 @@ def resume(
     as_json: JsonFlag = False,
     engine: EngineOption = None,
     budget: Budget = None,
+    junit: JunitFile = None,
+    markdown: MarkdownFile = None,
     env_file: EnvFiles = None,
 ) -> None:
     """Run what is missing from a run, and retry what errored."""
-    from evalcore.cli.live import carry_out_live, present
     from evalcore.engine.prepare import reopen
     from evalcore.store import runs
 
-    summary = carry_out_live(reopen(runs.find(run), budget), engine)
-    present(summary, as_json=as_json)
+    _carry_out(lambda: reopen(runs.find(run), budget), engine, as_json, junit, markdown)
+
+
+def _carry_out(
+    ready: Callable[[], "Run"], engine: "Engine | None", as_json: bool, junit: Path | None, markdown: Path | None
+) -> None:
+    from evalcore.cli import live
+
+    live.check_writable(junit, markdown)
+    summary = live.carry_out_live(ready(), engine)
+    live.present(summary, as_json=as_json)
+    live.write_ci_outputs(summary, junit, markdown)
     raise typer.Exit(summary.exit_code)
 
 
