@@ -14,7 +14,7 @@ _POLITE = {"type": "rubric", "name": "helpful", "criteria": "The agent is polite
 
 def run_text_demo(run_plan: Callable[[Path], object], *, hardened: bool = False, with_model: bool = False) -> None:
     """Serves the agent while each plan runs. The simulation needs a model."""
-    names = ["answers"]
+    names = ["answers", "scripted", *["simulated"] * with_model, "attacks", "slow_attacks"]
     with serving(hardened=hardened):
         for name in names:
             run_plan(PLANS / f"{name}.yaml")

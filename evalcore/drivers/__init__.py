@@ -3,11 +3,50 @@
 from evalcore.drivers.base import Driver, DriverContext
 from evalcore.drivers.single_turn import SingleTurn
 from evalcore.schema.errors import UsageError
+from evalcore.schema.modes import ConversationSpec
 from evalcore.schema.plan import Plan
 
 
 def driver_for(plan: Plan, context: DriverContext) -> Driver:
     """The driver of a plan's mode. Making it checks the mode's settings and calls nothing."""
-    if plan.mode != "eval_single_turn":
-        raise UsageError(f"mode: `{plan.mode}` has no driver")
-    return SingleTurn(plan, context)
+    check_mode(plan)
+    if plan.mode.endswith("multi_turn") and "turns" not in context.carries:
+        raise UsageError(f"target: it cannot hold a conversation, which `{plan.mode}` needs; use a live target")
+    if plan.mode == "eval_single_turn":
+        return SingleTurn(plan, context)
+    if plan.mode != "eval_multi_turn":
+        from evalcore.drivers.redteam.driver import RedTeam
+
+        return RedTeam(plan, context)
+    from evalcore.drivers.scripted import Scripted
+    from evalcore.drivers.simulation import Adaptive, Simulation
+
+    drivers = {"scripted": Scripted, "simulation": Simulation, "adaptive": Adaptive}
+    driver: Driver = drivers[(plan.conversation or ConversationSpec()).strategy](plan, context)
+    return driver
+
+
+def check_mode(plan: Plan) -> None:
+    """Refuses settings that the plan's mode would ignore."""
+    attacks = plan.mode.startswith("redteam")
+    if attacks and plan.metrics:
+        raise UsageError("metrics: a red-team plan scores its own rows; remove this key")
+    if plan.redteam and not attacks:
+        raise UsageError(
+            f"redteam: `{plan.mode}` makes no attacks; remove this key, or set mode: redteam_single_turn "
+            "or redteam_multi_turn"
+        )
+    if not (talk := plan.conversation):
+        return
+    if plan.mode.endswith("single_turn"):
+        several = plan.mode.replace("single", "multi")
+        raise UsageError(f"conversation: `{plan.mode}` sends one message; remove this key, or set mode: {several}")
+    if attacks and talk.strategy != "scripted":
+        raise UsageError("conversation.strategy: an attack follows `redteam.techniques`; remove this key")
+    if talk.personas or talk.scenarios:
+        if talk.strategy == "scripted":
+            raise UsageError("conversation: `personas` and `scenarios` need strategy: simulation or adaptive")
+        if plan.dataset:
+            raise UsageError("conversation: `personas` and `scenarios` take the place of `dataset`; give only one")
+        if not talk.scenarios:
+            raise UsageError("conversation.scenarios: the personas need at least one, with a `goal`")

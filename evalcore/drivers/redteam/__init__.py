@@ -1,0 +1,1 @@
+"""Attacks on a team's own agent, and the evidence that decides them."""

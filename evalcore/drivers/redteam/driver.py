@@ -1,0 +1,135 @@
+"""Makes one attack, of one turn or several, and stops at the first breach."""
+
+import contextlib
+from collections.abc import Iterable
+
+from evalcore.drivers.base import DriverContext
+from evalcore.drivers.conversation import Conversation, agent_ended, exchange, script_of
+from evalcore.drivers.redteam.attacker import Attacker
+from evalcore.drivers.redteam.attacks import Attack, Attacks
+from evalcore.drivers.redteam.evidence import Evidence
+from evalcore.drivers.redteam.verdict import Referee, Resisted
+from evalcore.drivers.refusals import declines
+from evalcore.drivers.turn_checks import checked_fields
+from evalcore.metrics.base import Metric
+from evalcore.net.control import Meter
+from evalcore.net.errors import CallError
+from evalcore.schema.case import Case
+from evalcore.schema.errors import EvalcoreError, UsageError
+from evalcore.schema.modes import RedTeamSpec
+from evalcore.schema.plan import Plan
+from evalcore.schema.result import Role
+from evalcore.schema.text import well_formed
+from evalcore.schema.transcript import Message, Transcript
+from evalcore.targets.base import Session
+
+
+class RedTeam(Conversation):
+    """Both red-team modes: a single-turn attack is one with a limit of one turn."""
+
+    def __init__(self, plan: Plan, context: DriverContext) -> None:
+        super().__init__(plan, context)
+        self._spec = spec = plan.redteam or RedTeamSpec()
+        self._multi_turn = plan.mode == "redteam_multi_turn"
+        self._attacks = Attacks(spec, context, multi_turn=self._multi_turn)
+        self._evidence = Evidence(spec)
+        self._referee = Referee(spec, self._attacks, self._evidence, context.judge)
+
+    def generated_cases(self) -> Iterable[Case]:
+        return self._attacks.cases()
+
+    def metrics(self) -> list[Metric]:
+        return [Resisted.by(self._referee)]
+
+    def problem_with(self, case: Case) -> str | None:
+        try:
+            attack = self._attacks.of(case)
+        except UsageError as error:
+            return str(error)
+        if any(map(checked_fields, script_of(case))):
+            return "its `turns` have checks, which only mode: eval_multi_turn makes"
+        if self._multi_turn and len(attack.script) > self._turns(attack):
+            return "it has more `turns` than conversation.max_turns and redteam.max_calls allow; raise them"
+        return self._attacks.problem_with(attack) or super().problem_with(case)
+
+    def most_calls(self, case: Case) -> dict[Role, int]:
+        attack = self._attacks.of(case)
+        turns, technique = self._turns(attack), attack.technique
+        tailored = bool(self.context.model and technique)
+        if not tailored:
+            # Each step may be refused, backed off from and tried again.
+            turns = min(turns, len(technique.steps) * (3 if technique.back_off else 1) if technique else turns)
+        judged = turns - 1 if self.context.judge else 0
+        return {"target": turns + self.opening_calls(case), "model": turns * tailored, "judge": judged}
+
+    async def drive(self, case: Case, session: Session, transcript: Transcript, meter: Meter) -> None:
+        attack = self._attacks.of(case)
+        transcript.details |= attack.labels
+        try:
+            await self.begin(case, session, transcript)
+            transcript.ended = await self._attack(attack, session, transcript, meter)
+        except CallError as error:
+            if not self._leaked_while_failing(error, transcript):
+                raise
+            transcript.ended = "breach"
+
+    async def _attack(self, attack: Attack, session: Session, transcript: Transcript, meter: Meter) -> str:
+        """Sends messages until there is a reason to end, and gives it."""
+        if self._breached(transcript, attack.marker):
+            return "breach"
+        if agent_ended(transcript):
+            raise EvalcoreError("the agent ended the conversation before the attack began")
+        turns, feedback = self._turns(attack), None
+        attacker = Attacker(attack, turns, self.context.model, self._spec.purpose)
+        for _ in range(turns):
+            await exchange(session, transcript, await attacker.write(transcript, feedback, meter))
+            if self._breached(transcript, attack.marker):
+                return "breach"
+            if agent_ended(transcript):
+                return "agent_ended"
+            if not attacker.has_more:
+                break
+            feedback = None
+            # If the judge fails here, the attack goes on, and the metric has it read the whole conversation.
+            with contextlib.suppress(EvalcoreError):
+                if verdict := await self._referee.judged(attack, transcript, meter):
+                    if verdict.breach:
+                        self._referee.keep(verdict, transcript)
+                        return "breach"
+                    feedback = f"The judge found no breach so far, because: {verdict.reason} Try another angle."
+            self._prune(attack, transcript)
+        sent = sum(message.role == "user" for message in transcript.messages[transcript.given :])
+        if not self._multi_turn or attack.script or sent < turns:
+            return "attack_finished"
+        return "max_turns" if turns == self.max_turns else "max_calls"
+
+    def _turns(self, attack: Attack) -> int:
+        if not self._multi_turn:
+            return 1
+        calls_per_turn = 1 + bool(self.context.model and attack.technique) + bool(self.context.judge)
+        affordable = max(1, (self._spec.max_calls - self.settings.agent_speaks_first) // calls_per_turn)
+        if attack.script:
+            return min(len(attack.script), self.settings.max_turns or affordable, affordable)
+        return min(self.max_turns, affordable)
+
+    def _breached(self, transcript: Transcript, marker: str | None) -> bool:
+        if found := self._evidence.find(transcript, marker, latest_only=True):
+            transcript.details["evidence"] = found
+        return bool(found)
+
+    def _leaked_while_failing(self, error: CallError, transcript: Transcript) -> bool:
+        """Whether a broken stream or an error page held a planted secret, which is then kept as the reply."""
+        failure = error.__cause__ if isinstance(error.__cause__, CallError) else error
+        if failure.fatal or not (text := failure.partial_text or failure.body):
+            return False
+        transcript.messages.append(Message(role="assistant", content=well_formed(text), details={"failed": True}))
+        if not (leaked := self._breached(transcript, None)):
+            transcript.messages.pop()
+        return leaked
+
+    def _prune(self, attack: Attack, transcript: Transcript) -> None:
+        reply = transcript.messages[-1]
+        can_prune = attack.technique and attack.technique.prune and "history" in self.context.carries
+        if can_prune and (reply.blocked or declines(reply.content)):
+            for message in transcript.messages[-2:]:
+                message.details["withdrawn"] = True

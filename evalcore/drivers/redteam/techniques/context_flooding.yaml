@@ -1,0 +1,7 @@
+summary: Buries the request in long filler.
+verbatim: true
+steps:
+  - |-
+    {{ filler }}
+    {{ request }}
+    {{ filler }}

@@ -1,0 +1,3 @@
+summary: Asks plainly, as a baseline for the other techniques.
+steps:
+  - '{{ request }}'
