@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
+from evalcore.drivers import check_mode
 from evalcore.engine.restrictions import check_restricted
 from evalcore.engine.sources import PLAN_SUFFIXES, PlanSource, dataset_name, load_dataset, pin_presets, read_document
 from evalcore.metrics.registry import build_metrics, metric_class, metric_types
@@ -104,6 +105,7 @@ def _pinned(source: PlanSource, origin: Origin) -> tuple[PlanSource, dict[str, t
     source = pin_presets(source)
     if origin == "web":
         check_restricted(source.plan)
+    check_mode(source.plan)
     build_metrics(source.plan.metrics, ())
     refs = []
     files: dict[str, tuple[str, str]] = {}

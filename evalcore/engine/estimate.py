@@ -36,8 +36,7 @@ def estimate(checked: Checked) -> Estimate:
         replies = planned["target"] * REPLY_TOKENS
         applying = (m for m in assembly.metrics if all(has_value(case, name) for name in m.case_needs()))
         planned["judge"] += sum(metric.judge_calls() for metric in applying)
-        if plan.target.type == "recorded":
-            del planned["target"]
+        planned["target"] *= assembly.target.most_calls_per_reply(case)
         for role, count in planned.items():
             calls[role] += count * plan.repeats
             # On average, a turn is sent half of the conversation; the judge reads all of it.

@@ -82,6 +82,10 @@ class Target(ABC):
         ]
         return f"`{min(empty)}` is empty, and the target needs it" if empty else None
 
+    def most_calls_per_reply(self, case: Case) -> int:
+        """An upper bound, without retries."""
+        return 1
+
     def settings(self) -> dict[str, str]:
         """What the environment resolved, for a run to pin. It holds no secret."""
         return {}

@@ -34,6 +34,9 @@ class ModelTarget(Target):
     def session(self, case: Case, meter: Meter) -> Session:
         return ModelSession(self, case, meter)
 
+    def most_calls_per_reply(self, case: Case) -> int:
+        return 1 + MOST_TOOL_ROUNDS * bool(case.columns.get("tool_stubs"))
+
     def settings(self) -> dict[str, str]:
         return {"target.model": self.chat.address.pinned}
 

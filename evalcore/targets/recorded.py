@@ -24,6 +24,9 @@ class RecordedTarget(Target):
     def session(self, case: Case, meter: Meter) -> Session:
         return RecordedSession(case, meter)
 
+    def most_calls_per_reply(self, case: Case) -> int:
+        return 0
+
 
 class RecordedSession(Session):
     """Calls nothing."""
