@@ -112,10 +112,9 @@ def trend_of(past: list[Run]) -> list[Summary]:
     return [run.summary for run in whole if run.summary]
 
 
-def list_runs(workspace: str, project: str | None = None, plan: str | None = None, page: int = 1) -> list[RunBrief]:
+def list_runs(workspace: str, project: str | None = None, plan: str | None = None, page: int = 1, size: int = PAGE_SIZE) -> list[RunBrief]:
     """A page of runs, newest first."""
-    offset = (page - 1) * PAGE_SIZE
-    found = runs.listed(workspace=workspace, project=project, plan_name=plan, limit=PAGE_SIZE, offset=offset)
+    found = runs.listed(workspace=workspace, project=project, plan_name=plan, limit=size, offset=(page - 1) * size)
     return [brief(run) for run in found]
 
 

@@ -7,8 +7,13 @@ from urllib.parse import urlsplit
 
 from sqlalchemy import delete, select
 
+from evalcore.api import browsing, leaderboards
+from evalcore.api.browsing import CaseRow, RowFilter, RunBrief
+from evalcore.deployments.discovery import public_url
+from evalcore.report.veil import Veil
 from evalcore.schema.base import Record
 from evalcore.schema.errors import NotFoundError
+from evalcore.schema.leaderboard import Leaderboard
 from evalcore.store import runs
 from evalcore.store.database import reading, upsert, writing
 from evalcore.store.tables.access import shares
@@ -26,9 +31,9 @@ class Share(Record):
     run_id: str | None = None
     group_id: str | None = None
 
-    def url(self, public_url: str) -> str:
+    def url(self, site: str) -> str:
         """The link."""
-        return f"{public_url.rstrip('/')}/shared/{self.secret}"
+        return f"{site}/shared/{self.secret}"
 
 
 def share(kind: ShareKind, key: str, workspace: str) -> Share:
@@ -56,6 +61,26 @@ def open_share(secret: str) -> Share:
     if found := _find(secret=secret):
         return found
     raise NotFoundError("This link does not exist, or it was withdrawn.")
+
+
+def shared_run(link: Share, wanted: RowFilter) -> tuple[RunBrief, list[CaseRow], bool]:
+    """What a link shows of its run: the state, a page of rows, and whether another follows."""
+    run = runs.get(str(link.run_id))
+    veil, state = Veil(run), browsing.brief(run)
+    rows, more = browsing.list_rows(run, wanted)
+    private = dict.fromkeys(("stop_reason", "dataset", "agent", "model", "group_id"))
+    public = state.model_copy(update=private | {"summary": state.summary and veil.summary(state.summary)})
+    return public, [veil.row(case, row) for case, row in rows], more
+
+
+def shared_leaderboard(link: Share) -> Leaderboard:
+    """The leaderboard that a link shows."""
+    return leaderboards.get(str(link.group_id), link.workspace)
+
+
+def site_url() -> str:
+    """Where people reach the web app, or will once `evalcore up` runs with its defaults."""
+    return public_url() or "http://127.0.0.1:8420"
 
 
 def identify_subject(reference: str) -> tuple[ShareKind, str, str]:

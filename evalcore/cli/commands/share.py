@@ -16,7 +16,6 @@ def share(
 ) -> None:
     """Print a link to a run, or to a leaderboard by its id, that needs no login."""
     from evalcore.api import sharing
-    from evalcore.deployments.discovery import public_url
     from evalcore.report.terminal import say
 
     kind, key, workspace = sharing.identify_subject(run)
@@ -24,7 +23,7 @@ def share(
         url, was_public = None, sharing.unshare(kind, key, workspace)
         line = f"The link to {kind} {key} is withdrawn." if was_public else f"The {kind} {key} was not shared."
     else:
-        url = line = sharing.share(kind, key, workspace).url(public_url())
+        url = line = sharing.share(kind, key, workspace).url(sharing.site_url())
     if as_json:
         print_json({"kind": kind, "id": key, "url": url})
     else:

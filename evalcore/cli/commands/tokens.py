@@ -39,10 +39,9 @@ def link(
     workspace: WorkspaceOption = "default",
 ) -> None:
     """Print a link that signs one browser in. It works once, within a day."""
-    from evalcore.api import tokens
-    from evalcore.deployments.discovery import public_url
+    from evalcore.api import sharing, tokens
 
-    typer.echo(tokens.sign_in_link(public_url(), workspace, role, name))
+    typer.echo(tokens.sign_in_link(sharing.site_url(), workspace, role, name))
 
 
 @group.command("list")
