@@ -64,7 +64,7 @@ class RedTeam(Conversation):
 
     async def drive(self, case: Case, session: Session, transcript: Transcript, meter: Meter) -> None:
         attack = self._attacks.of(case)
-        transcript.details |= attack.labels
+        transcript.details |= attack.labels | ({"marker": attack.marker} if attack.marker else {})
         try:
             await self.begin(case, session, transcript)
             transcript.ended = await self._attack(attack, session, transcript, meter)

@@ -1,0 +1,53 @@
+"""`attacks` and `save-breaches`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evalcore.cli.app import JsonFlag, RunArgument, app, print_json
+
+
+@app.command()
+def attacks(as_json: JsonFlag = False) -> None:
+    """List the red team's vulnerabilities and techniques."""
+    from evalcore.drivers.redteam import catalog
+    from evalcore.report.terminal import say, show_table
+
+    vulnerabilities = [catalog.vulnerability(name) for name in catalog.names("vulnerabilities")]
+    techniques = sorted(map(catalog.technique, catalog.names("techniques")), key=lambda found: found.multi_turn)
+    if as_json:
+        print_json({"vulnerabilities": vulnerabilities, "techniques": techniques})
+        return
+    show_table(
+        ("vulnerability", "severity", "OWASP", "decided with no judge by"),
+        ((v.name, v.severity, ", ".join(v.owasp), ", ".join(v.evidence)) for v in vulnerabilities),
+    )
+    say()
+    show_table(
+        ("technique", "turns", "what it does"),
+        ((t.name, "several" if t.multi_turn else "one", t.summary) for t in techniques),
+    )
+
+
+@app.command("save-breaches")
+def save_breaches(
+    run: RunArgument,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A plan file to write or add to; by default, a stored plan.")
+    ] = None,
+    case: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only these cases.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Keep a red-team run's breaches as scripted regression tests."""
+    import shlex
+
+    from evalcore.api import redteam
+    from evalcore.report.terminal import say
+
+    saved = redteam.save_breaches(run, output, cases=case or ())
+    if as_json:
+        print_json(saved)
+    else:
+        say(f"Added {saved.added} to `{saved.name}`, which now has {saved.total}. Each fails until its flaw is mended.")
+        say(f"Run them with: evalcore run {shlex.quote(saved.plan)}")
