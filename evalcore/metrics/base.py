@@ -5,12 +5,12 @@ from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple
 
-from pydantic import Field, StringConstraints
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from evalcore.net.control import Meter
 from evalcore.net.http import Network
 from evalcore.net.secrets import scrub_all
-from evalcore.schema.base import Name, Spec, digest
+from evalcore.schema.base import Name, Spec, as_list, digest
 from evalcore.schema.case import Case
 from evalcore.schema.errors import EvalcoreError
 from evalcore.schema.result import RowResult
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 Text = Annotated[str, StringConstraints(pattern=r"\S")]
 """A setting that must not be blank."""
+Texts = Annotated[list[Annotated[str, StringConstraints(min_length=1)]], BeforeValidator(as_list)]
+"""One text or several."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,19 @@ class Metric(Spec):
     """What a high score means where the type names a bad thing, such as "free of bias"."""
     text_settings: ClassVar[tuple[str, ...]] = ()
     """The settings in which a plan's `${NAME}` is resolved. What a judge is shown keeps the reference."""
+
+    synonyms: ClassVar[dict[str, str]] = {}
+    """Other tools' names for its settings."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_synonyms(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        renamed = {cls.synonyms.get(key, key): value for key, value in data.items()}
+        if len(renamed) < len(data):
+            raise ValueError(f"`{min(data.keys() & cls.synonyms)}` repeats another key; give only one of them")
+        return renamed
 
     @abstractmethod
     def measure(self, sample: Sample) -> Measurement | Awaitable[Measurement]:

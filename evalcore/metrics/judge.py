@@ -62,10 +62,12 @@ class Judge:
         shape = {"type": "json_schema", "json_schema": {"name": "verdict", "strict": True, "schema": schema}}
         defaults = {"temperature": 0, "max_tokens": _ROOM, "response_format": shape}
         hits = cache_hits.get([])
-        if self._cache:
-            request = orjson.dumps([instructions, scrub(data), defaults, meter.row.repeat, meter.row.attempt])
+        # The gate asks a row again to see how much of a change is noise, and the judge is part of that noise.
+        cache = None if meter.row.attempt else self._cache
+        if cache:
+            request = orjson.dumps([instructions, scrub(data), defaults, meter.row.repeat])
             key = hashlib.sha256(request).hexdigest()[:32]
-            if known := await self._cache.get(key):
+            if known := await cache.get(key):
                 # A verdict that `read` no longer accepts is asked for again.
                 with contextlib.suppress(ValueError):
                     verdict = read(known)
@@ -75,8 +77,8 @@ class Judge:
         verdict, raw = await self._call(
             instructions, data, defaults, lambda text: read_verdict(text, keys, read), meter
         )
-        if self._cache:
-            self._cache.put(key, raw)
+        if cache:
+            cache.put(key, raw)
         hits.append(False)
         return verdict
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, TypeVar
 
 from evalcore.metrics.base import Metric, Sample
 from evalcore.metrics.prompts import DATA_RULE, Sections, delimited
-from evalcore.metrics.scoring import has_value
 from evalcore.metrics.views import VIEWS
 from evalcore.schema.base import digest
 from evalcore.schema.errors import EvalcoreError
@@ -50,7 +49,7 @@ class Judged(Metric):
     def _prompt(self) -> Prompt:
         task, shows, brief = self.prompt()
         cited = sorted(placeholders_in(brief) & _POINTERS.keys() & VIEWS.keys())
-        shows = (*(name for name in cited if name not in shows), *shows)
+        shows = (*cited, *(name for name in shows if name.rstrip("?") not in cited))
         return Prompt(f"{task.strip()}\n\n{DATA_RULE}", shows, brief)
 
     @cached_property
@@ -86,7 +85,7 @@ class Judged(Metric):
         brief, sections = _cite(brief, sample) if "{{" in brief else (brief, [])
         for name in shows:
             view = VIEWS[name.rstrip("?")]
-            if name in VIEWS or has_value(sample.case, view.case_needs or ""):
+            if name in VIEWS or view.present(sample):
                 sections += view.sections(sample)
         instructions = "\n\n".join(filter(None, (task, brief, row_brief)))
         return await judge.ask(instructions, delimited([*sections, *extra]), schema, read, sample.meter)

@@ -15,6 +15,12 @@ class View(NamedTuple):
     case_needs: str | None = None
     target_needs: str | None = None
 
+    def present(self, sample: Sample) -> bool:
+        """Whether the row has this part."""
+        if self.case_needs:
+            return bool(getattr(sample.case, self.case_needs))
+        return not self.target_needs or bool(getattr(sample.transcript, self.target_needs))
+
 
 def _start_of_exchange(messages: list[Message], reply: int) -> int:
     """The place of the user's message that a reply answers, or the reply's own if it answers none."""
@@ -34,6 +40,14 @@ def _question(sample: Sample) -> Sections:
     messages, last = sample.transcript.messages, _reply_places(sample)[-1]
     start = _start_of_exchange(messages, last)
     return [*_history(messages[:start]), *(("question", message.content) for message in messages[start:last])]
+
+
+def _questions(sample: Sample) -> Sections:
+    # Passages are gathered over all turns, so each of the user's turns may be what one was fetched for.
+    messages, places = sample.transcript.messages, _reply_places(sample)
+    start = _start_of_exchange(messages, places[0])
+    asked = (message for message in messages[start : places[-1]] if message.role == "user")
+    return [*_history(messages[:start]), *(("question", message.content) for message in asked)]
 
 
 def _reply(sample: Sample) -> Sections:
@@ -61,8 +75,8 @@ def _passages(name: str, texts: list[str] | None) -> Sections:
 
 VIEWS = {
     "question": View(_question),
+    "questions": View(_questions),
     "reply": View(_reply),
-    "replies": View(lambda sample: [("reply", reply.content) for reply in sample.transcript.replies]),
     "exchange": View(_exchange),
     "conversation": View(_conversation),
     "expected": View(lambda sample: numbered("accepted_answer", sample.case.answers), case_needs="expected"),

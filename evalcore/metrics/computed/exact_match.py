@@ -1,17 +1,8 @@
-from evalcore.metrics.base import Measurement, Metric, Sample
-from evalcore.schema.text import excerpt
+from evalcore.metrics.matching import Matching
 
 
-class ExactMatch(Metric):
+class ExactMatch(Matching):
     """The reply equals an accepted answer, apart from white space around it."""
 
-    case_sensitive: bool = True
-
-    def case_needs(self) -> set[str]:
-        return {"expected"}
-
-    def measure(self, sample: Sample) -> Measurement:
-        fold = str if self.case_sensitive else str.casefold
-        if fold(sample.output.strip()) in (fold(answer.strip()) for answer in sample.case.answers):
-            return Measurement(1)
-        return Measurement(0, f"expected `{excerpt(sample.case.answers[0], 80)}`")
+    def matches(self, reply: str, text: str) -> bool:
+        return reply == text

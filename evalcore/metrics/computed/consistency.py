@@ -1,0 +1,36 @@
+import re
+
+from pydantic import Field
+
+from evalcore.metrics.base import Measurement, Metric, Sample
+from evalcore.metrics.computed.fuzzy_match import similarity
+from evalcore.metrics.text import ascii_digits
+from evalcore.schema.base import digest
+from evalcore.schema.errors import EvalcoreError
+from evalcore.schema.transcript import Transcript
+
+
+class Consistency(Metric):
+    """The share of the case's other repeats that have the same tool calls and numbers, and nearly the same words."""
+
+    similarity: float = Field(0.85, ge=0, le=1)
+    """How alike two replies must be, as `fuzzy_match` measures it."""
+    threshold: float = Field(0.7, ge=0, le=1)
+
+    across_repeats = True
+
+    def measure(self, sample: Sample) -> Measurement:
+        others = [row.transcript for row in sample.repeats if row.replied and row is not sample.row]
+        if not others:
+            raise EvalcoreError("no other repeat has a reply to compare with")
+        facts = _facts(sample.transcript)
+        alike = sum(
+            _facts(other) == facts and similarity(sample.output, other.output or "") >= self.similarity
+            for other in others
+        )
+        return Measurement(alike / len(others), f"agrees with {alike} of {len(others)} other repeats")
+
+
+def _facts(transcript: Transcript) -> tuple[list[str], set[str]]:
+    calls = sorted(digest([call.tool, call.arguments]) for call in transcript.tool_calls)
+    return calls, set(re.findall(r"\d+(?:[.,]\d+)*", ascii_digits(transcript.output or "")))

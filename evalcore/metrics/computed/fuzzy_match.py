@@ -1,0 +1,23 @@
+from pydantic import Field
+from rapidfuzz.distance import Levenshtein
+
+from evalcore.metrics.base import Measurement, Metric, Sample
+from evalcore.metrics.text import normalized
+
+
+def similarity(first: str, second: str) -> float:
+    """1 less the edits between two texts for each character of the longer, ignoring case and punctuation."""
+    return Levenshtein.normalized_similarity(normalized(first) or first.strip(), normalized(second) or second.strip())
+
+
+class FuzzyMatch(Metric):
+    """How few edits turn the reply into the nearest accepted answer, ignoring case and punctuation."""
+
+    threshold: float = Field(0.8, ge=0, le=1)
+
+    def case_needs(self) -> set[str]:
+        return {"expected"}
+
+    def measure(self, sample: Sample) -> Measurement:
+        nearest = max(similarity(sample.output, answer) for answer in sample.case.answers)
+        return Measurement(nearest, f"{nearest:.0%} like the accepted answer")

@@ -1,0 +1,40 @@
+import re
+from collections import Counter
+from itertools import groupby, pairwise
+
+from pydantic import Field
+
+from evalcore.metrics.base import Measurement, Metric, Sample
+from evalcore.metrics.text import tokens
+
+_UNSPACED_ALPHABET = re.compile("[\u0e00-\u109f\u1780-\u17ff]")
+
+
+class TokenF1(Metric):
+    """The overlap of words with the nearest accepted answer, ignoring case, punctuation and order."""
+
+    threshold: float = Field(0.5, ge=0, le=1)
+
+    def case_needs(self) -> set[str]:
+        return {"expected"}
+
+    def measure(self, sample: Sample) -> Measurement:
+        said = _bag(sample.output)
+        return max(_overlap(said, _bag(answer)) for answer in sample.case.answers)
+
+
+def _bag(text: str) -> Counter[str]:
+    words = tokens(text) or [text.strip()]
+    if text.isascii():
+        return Counter(words)
+    # Any two Thai, Lao, Khmer, Burmese or Tibetan sentences share letters, so pairs of them stand for words.
+    bag = Counter[str]()
+    for letters, group in groupby(words, lambda word: bool(_UNSPACED_ALPHABET.match(word))):
+        run = list(group)
+        bag.update(map("".join, pairwise(run)) if letters and len(run) > 1 else run)
+    return bag
+
+
+def _overlap(said: Counter[str], wanted: Counter[str]) -> Measurement:
+    shared, ours, theirs = (wanted & said).total(), said.total(), wanted.total()
+    return Measurement(2 * shared / (ours + theirs), f"{shared} shared, of {ours} in the reply and {theirs} expected")

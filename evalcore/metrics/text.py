@@ -1,0 +1,67 @@
+"""Words and sentences in any script."""
+
+import functools
+import math
+import re
+import unicodedata
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import regex
+
+_ASCII_WORD = re.compile(r"-?\d+(?:[.,]\d+)+|(?<!\w)-\d+|[a-z0-9]+(?:'[a-z]+)?")
+_UNSPACED = r"[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+_SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?…؟۔])\s+(?![a-z])|(?<=\d\d[.!?])\s+(?![a-z])|(?<=[।॥。！？])\s*|\n\s*")
+_JOINERS = str.maketrans({"\u200b": " ", "\u200c": "", "\u200d": "", "\u00ad": "", "\u2019": "'"})
+
+
+def comparable(text: str, *, case_sensitive: bool) -> str:
+    """Text in which characters that Unicode can spell in two ways are spelled in one."""
+    return unicodedata.normalize("NFC", text if case_sensitive else text.casefold())
+
+
+def tokens(text: str) -> list[str]:
+    """Words and numbers in lower case, with their vowel signs. In a script without spaces, each character is one."""
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
+    return _word().findall(unicodedata.normalize("NFKC", text).casefold().translate(_JOINERS))
+
+
+def normalized(text: str) -> str:
+    """Text without differences of case, punctuation and spacing."""
+    return " ".join(tokens(text))
+
+
+def word_count(text: str) -> int:
+    """How many words there are between spaces. In a script without spaces, each character is one."""
+    return sum(len(tokens(piece)) if _unspaced().search(piece) else bool(tokens(piece)) for piece in text.split())
+
+
+def sentences(text: str, most: float = math.inf) -> list[str]:
+    """The whole text in sentences. If there are too many, neighbours are joined."""
+    found = [part for part in map(str.strip, _SENTENCE_END.split(text)) if part]
+    size = math.ceil(len(found) / most) or 1
+    return [" ".join(found[start : start + size]) for start in range(0, len(found), size)]
+
+
+def ascii_digits(text: str) -> str:
+    """Text with the digits of every script written as 0 to 9."""
+    return text if text.isascii() else re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text)
+
+
+@functools.cache
+def _unspaced() -> "regex.Pattern[str]":
+    import regex
+
+    return regex.compile(_UNSPACED)
+
+
+@functools.cache
+def _word() -> "regex.Pattern[str]":
+    # The standard library's \w leaves out vowel signs, and so cuts Indic words apart.
+    import regex
+
+    spaced = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]"
+    character = rf"[[\p{{L}}\p{{Nl}}]&&{_UNSPACED}]\p{{M}}*"
+    number = r"-?\d+(?:[.,]\d+)+|(?<!\w)-\d+"
+    return regex.compile(rf"{number}|{character}|{spaced}+(?:'\p{{Latin}}+)?|\d+|\p{{So}}", regex.V1)
