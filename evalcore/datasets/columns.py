@@ -19,7 +19,7 @@ ALIASES = {
     "name": "test_name",
     "input": "question query prompt user_input user_message user_query",
     "expected": "expected_output expected_answer expected_response ground_truth ground_truths ideal ideal_answer "
-    "reference reference_answer target correct_answer gold_answer golden_answer answers accepted_answers",
+    "reference reference_answer target correct_answer gold_answer gold_answers golden_answer answers accepted_answers",
     "context": "reference_context reference_contexts",
     "output": "actual_output actual_answer response model_output model_answer generated_answer prediction",
     "retrieved": "retrieval_context retrieved_context retrieved_contexts contexts",
@@ -30,7 +30,7 @@ ALIASES = {
     "tags": "tag",
     "language": "lang",
 }
-ANSWER_LISTS = ("answers", "accepted_answers", "ground_truths")
+ANSWER_LISTS = ("answers", "accepted_answers", "gold_answers", "ground_truths")
 
 _FIELD_OF = {alias: field for field, aliases in ALIASES.items() for alias in aliases.split()}
 _OF_CONVERSATIONS = {"scenario": "goal", "expected_outcome": "criteria"}

@@ -92,8 +92,8 @@ def _exported_row(row: Row) -> Row:
         values |= {"id": f"{text(values['id'])}#{repeat}", "name": None}
     if isinstance(row.get("repeat"), str):
         values["expected"] = text_list(values.get("expected")) or values.get("expected")
-    called = values.pop("tool_calls", None)
-    return values | {"tools_called": None if called in ([], "[]") else called}
+    values["tools_called"] = values.pop("tool_calls", None)
+    return values
 
 
 def _inspect_choices(row: Row) -> Row:

@@ -1,5 +1,6 @@
 """Reads a dataset file into cases."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -13,9 +14,12 @@ from evalcore.datasets.other_tools import adapter, unwrap
 from evalcore.datasets.tables import read_delimited
 from evalcore.schema.case import Case
 from evalcore.schema.dataset import DatasetRef, RowProblem
+from evalcore.schema.errors import UsageError
 
 MOST_PROBLEMS = 100
 """Reading stops after this many bad rows."""
+
+_MADE_ID = re.compile(r"q[0-9a-f]{12}(-[0-9]+)*")
 
 
 def read_cases(ref: DatasetRef, base_dir: Path, label: str | None = None) -> Iterator[Case]:
@@ -42,6 +46,11 @@ def with_ids(cases: Iterable[Case]) -> Iterator[Case]:
         yield case
 
 
+def has_own_id(case: Case) -> bool:
+    """Whether a person gave the case its id, not `with_ids`."""
+    return bool(case.name or (case.id and not _MADE_ID.fullmatch(case.id)))
+
+
 def read_documents(path: Path) -> Rows:
     """The values in a JSON, JSON Lines or YAML file."""
     suffix = path.suffix.lower()
@@ -60,15 +69,12 @@ def _rows(path: Path, sheet: str | None, columns: Columns) -> Rows:
     if suffix in (".xlsx", ".xlsm"):
         from evalcore.datasets.workbook import read_workbook
 
-        table = read_workbook(path, sheet, columns.recognise)
-    elif sheet:
+        return read_workbook(path, sheet, columns.recognise)
+    if sheet:
         raise FileError("only an .xlsx file has sheets; remove `sheet`")
-    elif suffix in (".csv", ".tsv", ".tab"):
-        table = read_delimited(path, columns.recognise)
-    else:
-        return unwrap(read_documents(path))
-    # A table cannot tell an empty text from no value.
-    return ((line, {k: v or None for k, v in row.items()} if isinstance(row, dict) else row) for line, row in table)
+    if suffix in (".csv", ".tsv", ".tab"):
+        return read_delimited(path, columns.recognise)
+    return unwrap(read_documents(path))
 
 
 def _checked_cases(label: str, ref: DatasetRef, source: Path | Rows) -> Iterator[Case]:
@@ -96,7 +102,22 @@ def _case(row: Any, columns: Columns) -> Case:
         raise ValueError('write a row as keys and values, such as {"input": "Hello"}')
     if adapt := adapter(tuple(row)):
         row = adapt(row)
-    return to_case(row, columns.layout(tuple(row)))
+    case = to_case(row, columns.layout(tuple(row)))
+    if case.checks or case.turns:
+        _validate_checks(case)
+    return case
+
+
+def _validate_checks(case: Case) -> None:
+    from evalcore.metrics.row_checks import build_checks
+
+    try:
+        build_checks(case.checks or [])
+        for index, turn in enumerate(case.turns or ()):
+            if not isinstance(turn, str):
+                build_checks(turn.checks or [], f"turns[{index}].checks")
+    except UsageError as error:
+        raise ValueError(str(error)) from None
 
 
 class _Names:

@@ -73,7 +73,7 @@ def find_header(rows: Sequence[Sequence[str]], recognise: Recognise) -> int | No
 
 
 def under_header(records: Iterator[tuple[int, list[str]]], recognise: Recognise, *, whole_rows: bool) -> Rows:
-    """Each row with text in it, by column name. `whole_rows` refuses one with fewer cells than the header."""
+    """Each row with text in it, by column name. `whole_rows` refuses one that does not fit the header."""
     records = itertools.dropwhile(lambda record: not _filled(record[1]), records)
     start = list(itertools.islice(records, HEADER_WITHIN))
     if (index := find_header([cells for _, cells in start], recognise)) is None:
@@ -85,27 +85,28 @@ def under_header(records: Iterator[tuple[int, list[str]]], recognise: Recognise,
     for name, count in Counter(filter(None, names)).items():
         if count > 1:
             raise FileError(f"{count} columns are named `{name}`; give each a name of its own", header_line)
-    width, unnamed = len(names), [place for place, name in enumerate(names) if not name]
+    width, all_named = len(names), all(names)
     for line, cells in itertools.chain(start[index + 1 :], records):
         if not any(map(str.strip, cells)):
             continue
-        fault = _misfit(cells, width, unnamed, whole_rows) if unnamed or len(cells) != width else None
         if cells == header and width > 1:
-            fault = "it repeats the header; remove it"
-        values = dict(itertools.zip_longest(names, cells[:width], fillvalue=""))
-        values.pop("", None)
-        yield line, ValueError(fault) if fault else values
+            yield line, ValueError("it repeats the header; remove it")
+        elif all_named and len(cells) == width:
+            yield line, {name: cell or None for name, cell in zip(names, cells, strict=True)}
+        elif whole_rows and (len(cells) < width or (len(cells) > len(header) and _filled(cells[width:]))):
+            mend = "give it one for each column, with quotes around a cell that holds the separator or a line break"
+            yield line, ValueError(f"it has {len(cells)} cells and the header has {len(header)}; {mend}")
+        else:
+            yield line, _by_name(names, cells)
 
 
-def _misfit(cells: list[str], width: int, unnamed: list[int], whole_rows: bool) -> str | None:
-    quote = "put quotes around a cell that holds the separator or a line break"
-    if whole_rows and len(cells) < width:
-        return f"it has {len(cells)} of the header's {width} cells; add the empty ones, or {quote}"
-    for place in (*unnamed, *range(width, len(cells))):
+def _by_name(names: list[str], cells: list[str]) -> dict[str, str | None]:
+    values: dict[str, str | None] = {}
+    for place, (name, cell) in enumerate(itertools.zip_longest(names, cells, fillvalue=""), 1):
         # pandas writes its row numbers in a first column with no name.
-        if place < len(cells) and cells[place].strip() and not (place == 0 and cells[0].isdecimal()):
-            return f"cell {place + 1} is under no column name; name that column" + f", or {quote}" * whole_rows
-    return None
+        if name or (cell.strip() and not (place == 1 and cell.isdecimal())):
+            values[name or f"column_{place}"] = cell or None
+    return values
 
 
 def _filled(cells: Iterable[str]) -> int:

@@ -1,26 +1,110 @@
 """One test."""
 
-from typing import Annotated, Any
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
-from evalcore.schema.base import Record, Spec, as_list, digest
+from evalcore.schema.base import Record, Spec, as_list, digest, problems
 from evalcore.schema.transcript import Message
 
 TextList = Annotated[list[str], BeforeValidator(as_list)]
 
+MOST_EXPECTED_CALLS = 200
+
 _ASKS = {"input", "conversation_history", "turns", "persona", "goal"}
 _EXPECTS = {"expected", "context", "criteria", "tool_calls", "checks"}
 _ABOUT_THE_REPLY = {"tools_called", "label"}
+_RULE_SETTINGS = {
+    "exact": ("value",),
+    "any": (),
+    "one_of": ("values",),
+    "tolerance": ("value", "tolerance"),
+    "pattern": ("pattern",),
+    "llm_judge": ("criteria",),
+}
+
+
+class ArgumentRule(Spec):
+    """How to check an argument. An expected value that is an object with `match_type` is one of these."""
+
+    match_type: Literal["exact", "any", "one_of", "tolerance", "pattern", "llm_judge"]
+    value: Any = None
+    values: list[Any] = Field([], min_length=1)
+    tolerance: float = Field(0, ge=0)
+    pattern: str = ""
+    criteria: str = Field("", pattern=r"\S")
+    optional: bool = False
+    """The argument may be left out, or be null."""
+    judge_model: str | None = None
+    """Calibrate writes this. The plan's judge is always the one asked."""
+
+    @model_validator(mode="after")
+    def _has_its_settings(self) -> "ArgumentRule":
+        needed = _RULE_SETTINGS[self.match_type]
+        if self.model_fields_set - {"match_type", "optional", "judge_model"} != set(needed):
+            raise ValueError(f"`{self.match_type}` takes {' and '.join(f'`{key}`' for key in needed) or 'no settings'}")
+        if self.match_type == "tolerance" and not is_number(self.value):
+            raise ValueError("`value` must be a number")
+        return self
+
+
+def is_number(value: Any) -> bool:
+    """Whether JSON data is a number, which `true` is not."""
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def as_rule(expected: Any) -> ArgumentRule | None:
+    """The rule that an expected value stands for, if it is one."""
+    return ArgumentRule.model_validate(expected) if isinstance(expected, dict) and "match_type" in expected else None
+
+
+def _rules_in(expected: Any, path: str) -> Iterator[ArgumentRule]:
+    try:
+        rule = as_rule(expected)
+    except ValidationError as error:
+        raise ValueError(f"{path}: {'; '.join(problems(error, expected))}") from None
+    if rule:
+        yield rule
+        expected = rule.values
+    for key, item in expected.items() if isinstance(expected, dict) else enumerate(as_list(expected) or ()):
+        if isinstance(item, dict | list):
+            yield from _rules_in(item, f"{path}.{key}")
 
 
 class ExpectedCall(Spec):
     """A tool call that the agent must, or must not, make."""
 
-    tool: str
+    tool: str = Field(pattern=r"\S")
     arguments: dict[str, Any] | None = None
+    """If left out or empty, any arguments are accepted."""
     accept_any_arguments: bool = False
     is_called: bool = True
+
+    @property
+    def checked_arguments(self) -> dict[str, Any]:
+        """The arguments to compare; none if any are accepted."""
+        return {} if self.accept_any_arguments or not self.is_called else self.arguments or {}
+
+    def rules(self) -> list[ArgumentRule]:
+        """The rules among the checked arguments, at any depth."""
+        return [
+            rule for name, value in self.checked_arguments.items() for rule in _rules_in(value, f"arguments.{name}")
+        ]
+
+    @model_validator(mode="after")
+    def _has_valid_rules(self) -> "ExpectedCall":
+        self.rules()
+        return self
+
+
+def _consistent(calls: list[ExpectedCall]) -> list[ExpectedCall]:
+    if both := {call.tool for call in calls if call.is_called} & {call.tool for call in calls if not call.is_called}:
+        raise ValueError(f"`{min(both)}` is both required and forbidden; `is_called: false` forbids any call to it")
+    return calls
+
+
+ExpectedCalls = Annotated[list[ExpectedCall], Field(max_length=MOST_EXPECTED_CALLS), AfterValidator(_consistent)]
 
 
 class Turn(Spec):
@@ -29,7 +113,7 @@ class Turn(Spec):
     content: str
     expected: str | list[str] | None = None
     criteria: str | None = None
-    tool_calls: list[ExpectedCall] | None = None
+    tool_calls: ExpectedCalls | None = None
     checks: list[dict[str, Any]] | None = None
 
 
@@ -48,7 +132,7 @@ class Case(Record):
     context: TextList | None = None
     """Reference material. It never stands in for `retrieved`."""
     criteria: str | None = None
-    tool_calls: list[ExpectedCall] | None = None
+    tool_calls: ExpectedCalls | None = None
     checks: list[dict[str, Any]] | None = None
     """Metrics for this row alone."""
     output: str | None = None

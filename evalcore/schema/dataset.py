@@ -1,14 +1,17 @@
 """Datasets as a plan names them and as the store keeps them."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, model_validator
 
 from evalcore.schema.base import Name, Record, Spec, as_list
 from evalcore.schema.errors import UsageError
+from evalcore.schema.modes import Mode
 
 _PROBLEMS_SHOWN = 20
+
+Template = Literal["single_turn", "multi_turn", "redteam"]
 
 
 class DatasetRef(Spec):
@@ -46,6 +49,21 @@ class DatasetVersion(Record):
     rows: int
     fields: dict[str, int]
     """How many cases have each field or column."""
+
+    @property
+    def template(self) -> Template:
+        """The kind of rows, told from their fields."""
+        if "vulnerability" in self.fields:
+            return "redteam"
+        played = "input" not in self.fields and not self.fields.keys().isdisjoint({"persona", "goal"})
+        return "multi_turn" if played or "turns" in self.fields else "single_turn"
+
+    @property
+    def modes(self) -> list[Mode]:
+        """The modes of the plans that it can be attached to."""
+        if self.template == "redteam":
+            return ["redteam_multi_turn"] if "turns" in self.fields else ["redteam_single_turn", "redteam_multi_turn"]
+        return ["eval_multi_turn" if self.template == "multi_turn" else "eval_single_turn"]
 
 
 class RowProblem(Record):

@@ -1,9 +1,6 @@
 """`dataset`."""
 
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from evalcore.cli.app import JsonFlag, app, new_group, print_json
 

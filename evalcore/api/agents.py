@@ -1,0 +1,224 @@
+"""Agents saved in a project, and the tests attached to them. An agent's tests are a stored plan like any other."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from evalcore.datasets.attached import Links, gather, link_shelf, links_of, tests_name, with_tests
+from evalcore.datasets.versions import Library
+from evalcore.engine.restrictions import check_restricted
+from evalcore.engine.sources import PlanSource, from_store, pin_presets
+from evalcore.metrics.registry import build_metrics
+from evalcore.schema.base import Record, validate
+from evalcore.schema.dataset import DatasetVersion
+from evalcore.schema.errors import NotFoundError, UsageError
+from evalcore.schema.plan import DEFAULT_WORKSPACE, Plan
+from evalcore.schema.run import Run, RunOptions
+from evalcore.store import catalog, plans, runs
+from evalcore.store.plans import Origin, StoredPlan
+from evalcore.store.saved import Item, Shelf
+
+_RUNS_SEARCHED = 2000
+
+
+class Agent(Record):
+    """A saved agent."""
+
+    name: str
+    target: dict[str, Any]
+    origin: Origin
+    datasets: Links
+    tests: int
+    tests_dataset: str
+    """The dataset that gathers its tests, once it has any."""
+    plan_id: str | None
+    """The stored plan that runs them. Its judge and metrics are changed as any plan's are."""
+
+
+class AgentTests(NamedTuple):
+    """What to pass to `prepare`."""
+
+    source: PlanSource
+    options: RunOptions
+
+
+def save_agent(
+    name: str,
+    target: Mapping[str, Any],
+    project: str,
+    *,
+    judge: str | Mapping[str, Any] | None = None,
+    metrics: Sequence[Any] | None = None,
+    workspace: str = DEFAULT_WORKSPACE,
+    origin: Origin = "command",
+) -> Agent:
+    """Saves a target under a name. `judge` and `metrics`, if given, go into the plan that runs its tests."""
+    plan = validate(Plan, {"name": name, "project": project, "workspace": workspace, "target": target}, "agent")
+    if plan.target.type == "saved":
+        raise UsageError("target: describe the agent itself, not another saved one")
+    if origin == "web":
+        check_restricted(plan)
+    library = Library(plan.workspace, plan.project)
+    changes = {key: value for key, value in {"judge": judge, "metrics": metrics}.items() if value is not None}
+    wanted = _plan(library, plan.name, changes)
+    if changes:
+        _store_plan(wanted, origin)
+    _agents(library).put(plan.name, plan.as_written()["target"], origin)
+    return get_agent(plan.name, plan.project, plan.workspace)
+
+
+def list_agents(project: str, workspace: str = DEFAULT_WORKSPACE) -> list[Agent]:
+    """A project's agents, by name."""
+    library = Library(workspace, project)
+    return [_described(library, item) for item in _agents(library).all()]
+
+
+def get_agent(name: str, project: str, workspace: str = DEFAULT_WORKSPACE) -> Agent:
+    """One agent."""
+    library = Library(workspace, project)
+    return _described(library, _agents(library).require(name))
+
+
+def remove_agent(name: str, project: str, workspace: str = DEFAULT_WORKSPACE) -> None:
+    """Removes an agent and archives its plan. Its tests and its runs are kept."""
+    library, agent = Library(workspace, project), get_agent(name, project, workspace)
+    for stored in plans.listed(workspace, project):
+        target = stored.load().target
+        if target.type == "saved" and target.name == name and stored.id != agent.plan_id:
+            raise UsageError(f"the plan `{stored.name}` tests `{name}`; give it another target, or archive it, first")
+    if agent.plan_id:
+        plans.set_status(agent.plan_id, "archived")
+    link_shelf(library).remove(name)
+    _agents(library).remove(name)
+
+
+def attach_tests(
+    agent: str, dataset: str, project: str, *, cases: Sequence[str] = (), workspace: str = DEFAULT_WORKSPACE
+) -> Agent:
+    """Adds a dataset's tests, or those with these ids, to an agent's."""
+    library = Library(workspace, project)
+    name = _require_cases(library, dataset, cases)
+    relink(library, {agent: with_tests(links_of(library, agent), name, list(cases) or None)})
+    return get_agent(agent, project, workspace)
+
+
+def detach_tests(
+    agent: str, dataset: str, project: str, *, cases: Sequence[str] = (), workspace: str = DEFAULT_WORKSPACE
+) -> Agent:
+    """Takes a dataset's tests, or those with these ids, from an agent's."""
+    library = Library(workspace, project)
+    links = get_agent(agent, project, workspace).datasets
+    if dataset not in links:
+        raise NotFoundError(f"no test of `{dataset}` is attached to `{agent}`")
+    attached = links.pop(dataset) or [case.id for case in library.cases(dataset)]
+    if cases and (left := [case_id for case_id in attached if case_id not in cases]):
+        links[dataset] = left
+    relink(library, {agent: links})
+    return get_agent(agent, project, workspace)
+
+
+def agent_tests(
+    agent: str,
+    project: str,
+    *,
+    dataset: str | None = None,
+    cases: Sequence[str] = (),
+    workspace: str = DEFAULT_WORKSPACE,
+) -> AgentTests:
+    """The plan and options that run an agent's tests: all, those with these ids, or those of any other dataset."""
+    library, found = Library(workspace, project), get_agent(agent, project, workspace)
+    if dataset:
+        _require_cases(library, dataset, cases)
+    elif not found.tests:
+        raise UsageError(f"the agent `{agent}` has no tests; attach some first")
+    options = RunOptions(target=agent, dataset=dataset, cases=list(cases))
+    return AgentTests(from_store(_stored_plan(library, agent, found.origin)), options)
+
+
+def agent_runs(agent: str, project: str, workspace: str = DEFAULT_WORKSPACE, limit: int = 50) -> list[Run]:
+    """The runs that tested an agent, under any plan, newest first."""
+    spec = _agents(Library(workspace, project)).require(agent).spec
+    # A plan's own `target: NAME` leaves no name in the run, which pins the agent's settings instead.
+    pinned = functools.cache(lambda version: plans.load_version(version).as_written()["target"] == spec)
+
+    def tested(run: Run) -> bool:
+        if named := run.details.options.target:
+            return named == agent
+        return run.plan_name == tests_name(agent) or pinned(run.plan_version)
+
+    return list(filter(tested, runs.listed(workspace=workspace, project=project, limit=_RUNS_SEARCHED)))[:limit]
+
+
+def relink(library: Library, links: Mapping[str, Links], coming: Mapping[str, DatasetVersion] | None = None) -> None:
+    """Gives agents these tests. If any of them cannot take theirs, none is changed."""
+    saved = {agent: _agents(library).require(agent) for agent in links}
+    for name in {name for linked in links.values() for name in linked}:
+        refuse_gathered(library, name)
+    gathered = {agent: gather(library, agent, linked, coming or {}) for agent, linked in links.items()}
+    for agent, version in gathered.items():
+        link_shelf(library).put(agent, links[agent])
+        library.name(tests_name(agent), version, "the tests attached to the agent")
+        _stored_plan(library, agent, saved[agent].origin)
+
+
+def refuse_gathered(library: Library, dataset: str) -> None:
+    """Refuses the dataset that gathers an agent's tests: a change to it would be lost."""
+    for item in _agents(library).all():
+        if dataset == tests_name(item.name):
+            raise UsageError(f"`{dataset}` is gathered from the datasets attached to `{item.name}`; use one of those")
+
+
+def _agents(library: Library) -> Shelf:
+    return Shelf("agent", library.workspace, library.project)
+
+
+def _described(library: Library, item: Item) -> Agent:
+    links, name = links_of(library, item.name), tests_name(item.name)
+    gathered, stored = library.latest(name), plans.get(plans.plan_id(_new_plan(library, item.name)))
+    return Agent(
+        name=item.name,
+        target=item.spec,
+        origin=item.origin,
+        datasets=links,
+        tests=gathered.rows if gathered and links else 0,
+        tests_dataset=name,
+        plan_id=stored and stored.id,
+    )
+
+
+def _require_cases(library: Library, dataset: str, ids: Sequence[str]) -> str:
+    stored = library.require(dataset)
+    for case_id in ids:
+        if not catalog.find_case(stored.version, case_id):
+            raise NotFoundError(f"`{dataset}` has no test `{case_id}`")
+    return stored.name
+
+
+def _new_plan(library: Library, agent: str) -> Plan:
+    place = {"name": tests_name(agent), "project": library.project, "workspace": library.workspace}
+    return validate(Plan, place | {"target": agent, "dataset": {"name": tests_name(agent)}}, "agent")
+
+
+def _plan(library: Library, agent: str, changes: dict[str, Any]) -> Plan:
+    plan = _new_plan(library, agent)
+    stored = plans.get(plans.plan_id(plan))
+    return validate(Plan, (stored.load() if stored else plan).as_written() | changes, "agent")
+
+
+def _store_plan(plan: Plan, origin: Origin) -> StoredPlan:
+    before = plans.get(plans.plan_id(plan))
+    # What the web saved stays under its limits when a command changes another part of the plan.
+    source = pin_presets(PlanSource(plan, base_dir=Path.cwd(), restricted="web" in (origin, before and before.origin)))
+    if source.restricted:
+        check_restricted(source.plan)
+    build_metrics(source.plan.metrics, ())
+    return plans.save(source.plan, "web" if source.restricted else origin)
+
+
+def _stored_plan(library: Library, agent: str, origin: Origin) -> StoredPlan:
+    plan = _new_plan(library, agent)
+    stored = plans.get(plans.plan_id(plan)) or _store_plan(plan, origin)
+    if stored.status == "archived":
+        plans.set_status(stored.id, "draft")
+    return stored

@@ -1,0 +1,83 @@
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+from pydantic import BaseModel, StrictBool
+
+from evalcore.metrics.base import Measurement, Metric, Sample
+from evalcore.metrics.prompts import DATA_RULE, delimited, object_schema
+from evalcore.metrics.row_checks import SetByCase
+from evalcore.metrics.tool_matching import Matcher, Question
+from evalcore.schema.case import Case
+from evalcore.schema.errors import EvalcoreError
+
+_FAULTS_SHOWN = 10
+_TASK = f"""You check the arguments that an AI assistant passed to its tools. Each `argument` section holds the \
+argument's `name`, the `criteria` that its value must meet, and the `value`. Assess each value against its own \
+criteria and against nothing else.
+
+Answer with one JSON object: {{"verdicts": [{{"reason": "...", "met": true or false}}, ...]}}, with one verdict for \
+each argument, in their order. Write the reason first, in one sentence.
+
+{DATA_RULE}"""
+_VERDICT = object_schema(reason={"type": "string"}, met={"type": "boolean"})
+_SCHEMA = object_schema(verdicts={"type": "array", "items": _VERDICT})
+
+
+class ToolCalls(SetByCase):
+    """The calls made match the row's `tool_calls`, one to one. It needs an entry under `metrics` only for options."""
+
+    ordered: bool = False
+    """The calls must come in the row's order."""
+    allow_extra_calls: bool = False
+    """Calls that the row does not list are accepted. Those that it forbids never are."""
+    allow_extra_arguments: bool = False
+    """Arguments that the row does not list are accepted."""
+
+    def case_needs(self) -> set[str]:
+        return {"tool_calls"}
+
+    def target_needs(self) -> set[str]:
+        return {"tool_calls"}
+
+    def parts(self, case: Case) -> Sequence[Metric]:
+        judged = any(rule.match_type == "llm_judge" for call in case.tool_calls or () for rule in call.rules())
+        return [_WithJudge(**dict(self))] if judged else []
+
+    def measure(self, sample: Sample) -> Measurement | Awaitable[Measurement]:
+        # The judge is asked only if the calls would match with its consent, and then about all arguments at once.
+        questions: list[Question] = []
+        hopeful = self._compare(sample, questions.append)
+        return self._judged(sample, list(dict.fromkeys(questions))) if questions and hopeful.score else hopeful
+
+    def _compare(self, sample: Sample, objection: Callable[[Question], str | None]) -> Measurement:
+        matcher = Matcher(self.ordered, self.allow_extra_calls, self.allow_extra_arguments, objection)
+        faults = matcher.faults(sample.case.tool_calls or [], sample.transcript.tool_calls)
+        more = [f"and {len(faults) - _FAULTS_SHOWN} more"] * (len(faults) > _FAULTS_SHOWN)
+        return Measurement(not faults, "; ".join(faults[:_FAULTS_SHOWN] + more))
+
+    async def _judged(self, sample: Sample, questions: list[Question]) -> Measurement:
+        if not (judge := sample.context.judge):
+            raise EvalcoreError("an `llm_judge` argument needs a judge; add judge: {model: PROVIDER/MODEL} to the plan")
+
+        def read(reply: dict[str, Any]) -> list[str | None]:
+            if len(verdicts := _Reply.model_validate(reply).verdicts) != len(questions):
+                raise ValueError(f"it has {len(verdicts)} verdicts for {len(questions)} arguments")
+            return [None if verdict.met else verdict.reason for verdict in verdicts]
+
+        data = delimited([("argument", [*zip(("name", "criteria", "value"), q, strict=True)]) for q in questions])
+        objections = await judge.ask(_TASK, data, _SCHEMA, read, sample.meter)
+        return self._compare(sample, dict(zip(questions, objections, strict=True)).__getitem__)
+
+
+class _WithJudge(ToolCalls):
+    def judge_calls(self) -> int:
+        return 1
+
+
+class _Verdict(BaseModel, defer_build=True):
+    reason: str
+    met: StrictBool
+
+
+class _Reply(BaseModel, defer_build=True):
+    verdicts: list[_Verdict]

@@ -1,0 +1,69 @@
+"""Metrics that a row of a dataset sets up for itself. A dataset is data: it can name no code, file or endpoint."""
+
+import functools
+import json
+from abc import abstractmethod
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from evalcore.metrics.base import Metric
+from evalcore.metrics.registry import ROW_METRICS, build_metric
+from evalcore.metrics.scoring import has_value
+from evalcore.schema.case import Case
+from evalcore.schema.errors import UsageError
+
+_ONLY_IN_PLANS = ("python", "semantic_similarity", "consistency", *ROW_METRICS)
+
+
+class SetByCase(Metric):
+    """A metric whose needs, the judge among them, differ from case to case."""
+
+    @abstractmethod
+    def parts(self, case: Case) -> Sequence[Metric]:
+        """The metrics that stand for this case's needs. It raises `UsageError` if the case sets one up wrongly."""
+
+
+class Check(NamedTuple):
+    """One entry of a row's `checks`."""
+
+    metric: Metric
+    negated: bool
+
+
+def build_checks(specs: Sequence[dict[str, Any]], where: str = "checks") -> list[Check]:
+    """The checks that a row lists."""
+    return [_build_check(json.dumps(spec), f"{where}[{index}]") for index, spec in enumerate(specs)]
+
+
+@functools.lru_cache(maxsize=512)
+def _build_check(written: str, where: str) -> Check:
+    spec = json.loads(written)
+    if not isinstance(negated := spec.pop("not", False), bool):
+        raise UsageError(f"{where}.not: write true or false")
+    metric = None if spec.get("type") in _ONLY_IN_PLANS else build_metric(spec, where)
+    if not metric or metric.reads_server_files() or metric.across_repeats:
+        raise UsageError(f"{where}: a dataset cannot set up this `{spec['type']}`; put it under the plan's `metrics`")
+    return Check(metric, negated)
+
+
+def judge_calls_for(metric: Metric, case: Case) -> int:
+    """The judge calls that a metric makes for one case."""
+    if isinstance(metric, SetByCase):
+        return sum(part.judge_calls() for part in metric.parts(case))
+    return metric.judge_calls() if all(has_value(case, name) for name in metric.case_needs()) else 0
+
+
+def problem_with(case: Case, metrics: Iterable[Metric], carries: Collection[str], *, has_judge: bool) -> str | None:
+    """Why a case's own checks cannot be run, with the mend. It is asked before the run."""
+    try:
+        parts = [part for metric in metrics if isinstance(metric, SetByCase) for part in metric.parts(case)]
+    except UsageError as error:
+        return str(error)
+    for part in parts:
+        if part.judge_calls() and not has_judge:
+            return f"its `{part.name}` check needs a judge; add judge: {{model: PROVIDER/MODEL}} to the plan"
+        if missing := [name for name in part.case_needs() if not has_value(case, name)]:
+            return f"its `{part.name}` check needs `{min(missing)}`, which the row does not have"
+        if missing := [name for name in part.target_needs() if name not in carries]:
+            return f"its `{part.name}` check needs `{min(missing)}`, which this target cannot report"
+    return None
