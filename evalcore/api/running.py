@@ -12,8 +12,7 @@ from evalcore.deployments.launch import execute_on_prefect
 from evalcore.engine.estimate import Estimate, estimate
 from evalcore.engine.execute import execute_inline
 from evalcore.engine.finalize import summary_of
-from evalcore.engine.preflight import preflight
-from evalcore.engine.prepare import prepare, reopen
+from evalcore.engine.prepare import draft, prepare, reopen
 from evalcore.engine.progress import Progress, watching
 from evalcore.engine.sources import PlanLike
 from evalcore.report.export import ExportFormat, flat_rows, write_rows
@@ -51,7 +50,7 @@ def run(
 
 def dry_run(plan: PlanLike, **options: Unpack[Options]) -> Estimate:
     """Checks a plan and counts the calls that it would make."""
-    return estimate(preflight(plan, validate(RunOptions, options, "options")))
+    return estimate(draft(plan, validate(RunOptions, options, "options"))[1])
 
 
 def resume(

@@ -20,10 +20,19 @@ _BATCHES_FOR_PROGRESS = 8
 
 def prepare(plan: PlanLike, options: RunOptions | None = None) -> Run:
     """Creates a run that is ready for `run_batch`. A wrong plan raises `UsageError` and leaves no run."""
-    options, run_id = options or RunOptions(), secrets.token_hex(6)
+    run, checked = draft(plan, options or RunOptions())
+    positions, size = checked.positions, _batch_size(checked)
+    starts = enumerate(range(0, len(positions), size))
+    batches = (Batch(number=n, positions=positions[start : start + size]) for n, start in starts)
+    runs.create(run, checked.source.plan, batches)
+    return run
+
+
+def draft(plan: PlanLike, options: RunOptions) -> tuple[Run, Checked]:
+    """Makes every check, the baseline's included, and gives the run without storing it."""
+    run_id = secrets.token_hex(6)
     checked = preflight(plan, options, run_id)
     pinned, positions = checked.source.plan, checked.positions
-    size = _batch_size(checked)
     commit, branch = git_position(checked.source.base_dir)
     run = Run(
         id=run_id,
@@ -33,7 +42,7 @@ def prepare(plan: PlanLike, options: RunOptions | None = None) -> Run:
         plan_version=pinned.version,
         dataset_version=checked.dataset.id,
         total=len(positions) * pinned.repeats,
-        details=_details(checked, options, size),
+        details=_details(checked, options, _batch_size(checked)),
         budget_usd=options.budget_usd or pinned.budget_usd,
         owner=runs.this_process(),
         group_id=options.group,
@@ -43,9 +52,7 @@ def prepare(plan: PlanLike, options: RunOptions | None = None) -> Run:
         heartbeat_at=now(),
     )
     choose_baseline(run, checked.source)
-    starts = enumerate(range(0, len(positions), size))
-    runs.create(run, pinned, (Batch(number=n, positions=positions[start : start + size]) for n, start in starts))
-    return run
+    return run, checked
 
 
 def reopen(run: Run, budget_usd: float | None = None) -> Run:

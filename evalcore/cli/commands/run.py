@@ -49,8 +49,7 @@ def run(
 ) -> None:
     """Run a plan. Exit 0: passed; 1: failed; 2: wrong input; 3: incomplete."""
     from evalcore.engine.estimate import estimate
-    from evalcore.engine.preflight import preflight
-    from evalcore.engine.prepare import prepare
+    from evalcore.engine.prepare import draft, prepare
     from evalcore.schema.base import validate
     from evalcore.schema.run import RunOptions
 
@@ -58,7 +57,7 @@ def run(
     choices = {"baseline": baseline, "accept_first": accept_first, "target": target, "model": model, "dataset": dataset}
     options = validate(RunOptions, subset | choices | {"budget_usd": budget, "cache": cache}, "options")
     if dry_run:
-        (print_json if as_json else _show_estimate)(estimate(preflight(plan, options)))
+        (print_json if as_json else _show_estimate)(estimate(draft(plan, options)[1]))
         return
     _carry_out(lambda: prepare(plan, options), engine, as_json, junit, markdown)
 
