@@ -11,6 +11,7 @@ from rapidfuzz.distance import Indel
 
 from evalcore.report import formats
 from evalcore.schema.case import Case
+from evalcore.schema.comparison import Change
 from evalcore.schema.result import RowResult, Score
 from evalcore.schema.text import as_text, excerpt, printable
 from evalcore.schema.transcript import Message, ToolCall
@@ -86,6 +87,12 @@ def tone(status: str) -> str:
     return _TONE_OF.get(status, "plain")
 
 
+def spaced(name: str) -> str:
+    """An identifier as words."""
+    words = name.replace("_", " ")
+    return words[:1].upper() + words[1:]
+
+
 def duration(ms: float | None) -> str:
     """A time taken."""
     return "n/a" if ms is None else f"{ms:.0f} ms" if ms < 999.5 else f"{ms / 1000:.2f} s"
@@ -103,18 +110,24 @@ def row_view(case: Case, row: RowResult) -> RowView:
     return _view(case, row, row.status, row_parts(case, row))
 
 
-def change_view(case: Case, change: str, before: RowResult | None, after: RowResult | None) -> RowView:
+def change_view(change: Change) -> RowView:
     """One case in two runs: how the reply changed, over each run's transcript and verdicts."""
-    sides = [(label, row) for label, row in (("Before", before), ("After", after)) if row]
-    columns = [
-        _block("section", label=label, badge=row.status, parts=[*_turns(case, row), *_verdicts(row)])
-        for label, row in sides
-    ]
-    parts = [_block("split", parts=columns), _section("Test", _expectations(case))]
-    replies = [row.transcript.output for _, row in sides]
-    if len(replies) == 2 and replies[0] and replies[1] and replies[0] != replies[1]:
-        parts.insert(0, _section("How the reply changed", [diff(replies[0], replies[1])]))
-    return _view(case, sides[-1][1], change, [part for part in parts if part])
+    (_, before), (case, after) = _from_export(change.base), _from_export(change.new)
+    parts = _side_by_side(case, {"Before": before, "After": after})
+    was, now = before.transcript.output, after.transcript.output
+    if was and now and was != now:
+        parts.insert(0, _section("How the reply changed", [diff(was, now)]))
+    return _view(case, after, change.kind, parts)
+
+
+def models_view(case: Case, rows: dict[str, RowResult], models: int) -> RowView:
+    """One case with each model's row. A model that has not reached it has none."""
+    passed, failed = ([model for model, row in rows.items() if row.status == status] for status in ("pass", "fail"))
+    whole = len(passed) + len(failed) == models
+    badge = "mixed" if passed and failed else "incomplete" if not whole else "all failed" if failed else "all passed"
+    view = _view(case, next(iter(rows.values())), badge, _side_by_side(case, rows))
+    view["reply"] = f"{len(passed)} of {models} passed" + (f"; failed: {', '.join(failed)}" * (badge == "mixed"))
+    return view
 
 
 def row_parts(case: Case, row: RowResult) -> list[Block]:
@@ -143,6 +156,21 @@ def diff(before: str, after: str, before_label: str = "Before", after_label: str
     return _block("diff", parts=sides)
 
 
+def _from_export(flat: dict[str, Any]) -> tuple[Case, RowResult]:
+    asked = {key: flat[key] for key in Case.model_fields.keys() & flat.keys()}
+    case = Case.model_validate(asked | {"id": flat["case_id"], "tool_calls": flat["expected_tool_calls"]})
+    transcript = flat | {"messages": flat["transcript"], "given": len(case.conversation_history or ())}
+    return case, RowResult.model_validate(flat | {"position": 0, "transcript": transcript})
+
+
+def _side_by_side(case: Case, rows: dict[str, RowResult]) -> list[Block]:
+    columns = [
+        _block("column", label=label, badge=row.status, parts=[*_turns(case, row), *_verdicts(row)])
+        for label, row in rows.items()
+    ]
+    return [part for part in (_block("split", parts=columns), _section("Test", _expectations(case))) if part]
+
+
 def _view(case: Case, row: RowResult, badge: str, parts: list[Block]) -> RowView:
     called = ", ".join(f"{call.tool}()" for call in row.transcript.tool_calls)
     reply = row.error if row.status == "error" else row.transcript.output or called
@@ -165,7 +193,12 @@ def _turns(case: Case, row: RowResult) -> Iterator[Block]:
     for index, message in enumerate(transcript.messages or unanswered):
         details, given = message.details, index < transcript.given
         timed = "start_ms" in details and "end_ms" in details
-        notes = [message.latency_ms is not None and duration(message.latency_ms), message.version, given and "given"]
+        notes = [
+            message.latency_ms is not None and duration(message.latency_ms),
+            message.version,
+            given and "given",
+            details.get("withdrawn") and "withdrawn by the attacker",
+        ]
         passages = enumerate(message.retrieved or (), 1)
         yield _block(
             f"turn {message.role}{' given' * given}",
@@ -180,7 +213,7 @@ def _turns(case: Case, row: RowResult) -> Iterator[Block]:
                 *(_block("item", label=f"Passage {n}", text=text) for n, text in passages),
             ],
         )
-    notes = [transcript.ended and f"Ended: {transcript.ended}", row.cost_usd and formats.usd(row.cost_usd)]
+    notes = [transcript.ended and f"Ended: {spaced(transcript.ended)}", row.cost_usd and formats.usd(row.cost_usd)]
     if any(notes):
         yield _block("", note=" · ".join(note for note in notes if note))
 
@@ -211,7 +244,7 @@ def _verdict(name: str, score: Score) -> Block:
 
 def _details(key: str, value: Any) -> list[Block]:
     """A list of objects, such as claims with their verdicts, gets a block for each."""
-    label = key.replace("_", " ").capitalize()
+    label = spaced(key)
     if isinstance(value, list) and all(isinstance(item, dict) for item in value):
         lines = (
             "\n".join(f"{name}: {as_text(part)}" for name, part in item.items() if part not in (None, ""))

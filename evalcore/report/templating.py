@@ -23,9 +23,18 @@ def environment(*folders: Path) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    filters = (formats.percent, formats.usd, formats.verdict, formats.counts, blocks.tone, blocks.duration)
+    filters = (
+        formats.percent,
+        formats.usd,
+        formats.verdict,
+        formats.counts,
+        blocks.tone,
+        blocks.duration,
+        blocks.spaced,
+    )
     jinja.filters |= {
-        function.__name__: function for function in (*filters, as_text, excerpt, number, score, span, when)
+        function.__name__: function
+        for function in (*filters, as_text, excerpt, number, p_value, score, signed, span, when)
     }
     jinja.globals |= {"blocks": blocks, "formats": formats, "groups": groups}
     return jinja
@@ -39,6 +48,16 @@ def number(count: int, noun: str = "") -> str:
 def score(value: float | None) -> str:
     """A score from 0 to 1."""
     return "n/a" if value is None else f"{value:.2f}"
+
+
+def signed(change: float | None, scale: int = 1, digits: int = 2) -> str:
+    """A difference with its sign."""
+    return "n/a" if change is None else f"{change * scale:+z.{digits}f}".replace("-", "−")
+
+
+def p_value(p: float) -> str:
+    """What follows the letter p."""
+    return "< 0.001" if p < 0.001 else f"= {p:.3f}"
 
 
 def span(interval: tuple[float, float] | None) -> str:

@@ -1,0 +1,74 @@
+"""Writing a report as one HTML file."""
+
+import heapq
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+
+from evalcore.api.comparing import compare, trend
+from evalcore.api.running import replacing
+from evalcore.engine.finalize import summary_of
+from evalcore.engine.standings import leaderboard_of
+from evalcore.report import blocks, pages
+from evalcore.schema.case import Case
+from evalcore.schema.errors import UsageError
+from evalcore.schema.leaderboard import Leaderboard
+from evalcore.schema.result import RowResult
+from evalcore.schema.run import Run
+from evalcore.store import groups, results, runs
+
+
+def write_report(run: str, output: str | Path, *, base: str | Path | None = None, public: bool = False) -> None:
+    """Writes the page of a run, of a leaderboard given by its id, or of a run against `base`.
+
+    A `public` page leaves out what a share link does.
+    """
+    page = report_html(run, base=base, public=public)
+    with replacing(Path(output)) as draft:
+        draft.write_bytes(page.encode(errors="replace"))
+
+
+def report_html(run: str, workspace: str | None = None, *, base: str | Path | None = None, public: bool = False) -> str:
+    """The page that `write_report` writes."""
+    if base is not None:
+        if public:
+            raise UsageError("only a run or a leaderboard has a public report; leave out --base or --public")
+        comparison = compare(base, run, workspace, rows=pages.MOST_ROWS // 2)
+        sides = (runs.get(side.run_id) for side in (comparison.base, comparison.new))
+        return pages.comparison_page(comparison, [run_id for side in sides for run_id in _audio_from(side)])
+    if run and groups.ids(run, workspace=workspace) and not runs.listed(prefix=run, workspace=workspace, limit=1):
+        board = leaderboard_of(groups.find(run, workspace))
+        return pages.leaderboard_page(board, _answers(board, public))
+    found = runs.find(run, workspace)
+    summary = summary_of(found)
+    if public:
+        from evalcore.report.veil import Veil
+
+        return pages.run_page(Veil(found).summary(summary), _rows(found, public), (), ())
+    history = trend(found.plan_name, found.project, found.workspace, flaky=False).runs
+    ids = [earlier.run_id for earlier in history]
+    history = history[: ids.index(found.id) + 1] if found.id in ids else []
+    return pages.run_page(summary, _rows(found, public), history, _audio_from(found))
+
+
+def _rows(run: Run, public: bool) -> Iterator[tuple[Case, RowResult]]:
+    if not public:
+        return results.iter_rows(run)
+    from evalcore.report.veil import Veil
+
+    return itertools.starmap(Veil(run).row, results.iter_rows(run))
+
+
+def _audio_from(run: Run) -> list[str]:
+    return [run.id, *filter(None, [run.details.options.rescore_of])]
+
+
+def _answers(board: Leaderboard, public: bool) -> Iterator[blocks.RowView]:
+    def place(answer: tuple[str, tuple[Case, RowResult]]) -> tuple[int, int]:
+        return answer[1][1].position, answer[1][1].repeat
+
+    named = (zip(itertools.repeat(model.model), _rows(runs.get(model.run_id), public)) for model in board.models)
+    for _, together in itertools.groupby(heapq.merge(*named, key=place), key=place):
+        answers = dict(together)
+        case = next(iter(answers.values()))[0]
+        yield blocks.models_view(case, {model: row for model, (_, row) in answers.items()}, len(board.models))

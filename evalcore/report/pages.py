@@ -1,0 +1,135 @@
+"""A run, a comparison or a leaderboard as one HTML page that needs nothing else."""
+
+import base64
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import orjson
+
+from evalcore.analysis.intervals import pass_rate_interval
+from evalcore.report import blocks
+from evalcore.report.templating import STYLESHEET, TEMPLATES, environment
+from evalcore.schema.case import Case
+from evalcore.schema.comparison import Comparison
+from evalcore.schema.errors import NotFoundError
+from evalcore.schema.leaderboard import Leaderboard
+from evalcore.schema.result import RowResult
+from evalcore.schema.run import Summary
+from evalcore.store import attachments
+
+MOST_ROWS = 50_000
+MOST_AUDIO = 64 * 2**20
+_ROWS_WITHOUT_SCRIPT = 20
+_TAGS_SHOWN = 12
+
+Rows = Iterable[tuple[Case, RowResult]]
+
+
+class Listing:
+    """A page's rows, those of the first kind first. Past the limit, the last kinds lose theirs."""
+
+    def __init__(
+        self, views: Iterable[blocks.RowView], kinds: Sequence[str], run_ids: Sequence[str], most: int
+    ) -> None:
+        by_kind: dict[str, list[bytes]] = {kind: [] for kind in kinds}
+        seen = 0
+        for seen, view in enumerate(views, 1):
+            by_kind[view["badge"]].append(orjson.dumps(view))
+            if seen > most:
+                next(rows for rows in reversed(by_kind.values()) if rows).pop()
+        self.rows = [row for rows in by_kind.values() for row in rows]
+        self.counts = {kind: len(rows) for kind, rows in by_kind.items() if rows}
+        self.first = [orjson.loads(row) for row in self.rows[:_ROWS_WITHOUT_SCRIPT]]
+        self.notes = [f"This page lists {most:,} of {seen:,} rows, problems first. Its figures count them all."] * (
+            seen > most
+        )
+        self._recordings = dict(self._load_recordings(run_ids))
+
+    def json(self) -> str:
+        """The rows and their recordings, with nothing in them that could end a script element."""
+        data = b'{"rows":[%b],"recordings":%b}' % (b",".join(self.rows), orjson.dumps(self._recordings))
+        return data.replace(b"<", rb"\u003c").replace(b">", rb"\u003e").decode()
+
+    def _load_recordings(self, run_ids: Sequence[str]) -> Iterator[tuple[str, dict[str, str]]]:
+        heard = (orjson.loads(row) for row in self.rows if b'"recording":' in row)
+        room = MOST_AUDIO
+        for name in dict.fromkeys(name for view in heard for name in _recordings_in(view)):
+            data = next(filter(None, (_attachment(run_id, name) for run_id in run_ids)), b"")
+            if (room := room - len(data)) < 0:
+                self.notes.append("Only the first rows have their recordings here; the web app plays them all.")
+                return
+            if data:
+                yield name, {"data": base64.b64encode(data).decode()}
+
+
+def run_page(summary: Summary, rows: Rows, history: Sequence[Summary], audio_from: Sequence[str]) -> str:
+    """A run, with the runs of its plan that led up to it. `audio_from` names the runs that hold its recordings."""
+    by_tag: dict[str, dict[int, list[bool]]] = defaultdict(lambda: defaultdict(list))
+
+    def views() -> Iterator[blocks.RowView]:
+        for case, row in rows:
+            for tag in set(case.tags or ()) if row.status in ("pass", "fail") else ():
+                by_tag[tag][row.position].append(row.status == "pass")
+            yield blocks.row_view(case, row)
+
+    listing = Listing(views(), ("fail", "error", "pending", "pass"), audio_from, MOST_ROWS)
+    commonest = Counter({tag: len(cases) for tag, cases in by_tag.items()}).most_common(_TAGS_SHOWN)
+    tags = [] if summary.findings else sorted(_tag_line(tag, by_tag[tag].values()) for tag, _ in commonest)
+    return _page("run", summary, listing, summary=summary, history=history, tags=tags)
+
+
+def comparison_page(comparison: Comparison, audio_from: Sequence[str]) -> str:
+    """Two runs, with the cases that changed."""
+    listing = Listing(
+        map(blocks.change_view, comparison.changes), ("regressed", "improved", "errored"), audio_from, MOST_ROWS
+    )
+    if len(comparison.changes) < len(comparison.regressed) + len(comparison.improved) + len(comparison.errored):
+        listing.notes.append(f"This page lists the first {len(comparison.changes):,} changed cases.")
+    return _page("comparison", comparison.new, listing, comparison=comparison)
+
+
+def leaderboard_page(board: Leaderboard, views: Iterable[blocks.RowView]) -> str:
+    """A leaderboard, with every model's answer to each case."""
+    listing = Listing(views, ("mixed", "all failed", "incomplete", "all passed"), (), MOST_ROWS // len(board.models))
+    return _page("leaderboard", board, listing, board=board)
+
+
+def _page(kind: str, subject: Summary | Leaderboard, listing: Listing, **values: Any) -> str:
+    stylesheet, script = (path.read_text(encoding="utf-8") for path in (STYLESHEET, TEMPLATES / "report.js"))
+    policy = (
+        f"default-src 'none'; style-src {_hash(stylesheet)}; script-src {_hash(script)}; "
+        "img-src data:; media-src blob:; base-uri 'none'; form-action 'none'"
+    )
+    shell = {"policy": policy, "stylesheet": stylesheet, "script": script, "listing": listing}
+    heading = {
+        "kind": "Test run" if kind == "run" else kind.capitalize(),
+        "title": subject.plan,
+        "project": subject.project,
+    }
+    return environment().get_template(f"report_{kind}.html").render(shell | heading | values)
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _tag_line(tag: str, cases: Iterable[list[bool]]) -> tuple[float, str, int, tuple[float, float]]:
+    counts = [(sum(repeats), len(repeats)) for repeats in cases]
+    passed, scored = map(sum, zip(*counts, strict=True))
+    return passed / scored, tag, scored, pass_rate_interval(counts)
+
+
+def _recordings_in(block: dict[str, Any]) -> Iterator[str]:
+    if "recording" in block:
+        yield block["recording"]
+    for part in block.get("parts", ()):
+        yield from _recordings_in(part)
+
+
+def _attachment(run_id: str, name: str) -> bytes | None:
+    try:
+        return attachments.load(run_id, name)[1]
+    except NotFoundError:
+        return None
