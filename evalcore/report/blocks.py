@@ -20,34 +20,12 @@ MOST_TOKENS_DIFFED = 20_000
 """The work grows with the square of this. Words past it are shown unmarked."""
 
 _TONES = {
-    "good": (
-        "pass",
-        "passed",
-        "completed",
-        "ready",
-        "verified",
-        "improved",
-        "resisted",
-        "best",
-        "better",
-        "all passed",
-    ),
-    "bad": ("fail", "failed", "regressed", "breach", "critical", "high", "worse", "all failed"),
-    "warn": (
-        "error",
-        "errored",
-        "incomplete",
-        "interrupted",
-        "stopped",
-        "medium",
-        "flaky",
-        "blocked",
-        "not ranked",
-        "mixed",
-    ),
-    "info": ("running", "public", "baseline", "added", "tied with best"),
+    "good": "pass|passed|all passed|completed|ready|verified|improved|best|better|supported|relevant",
+    "bad": "fail|failed|all failed|regressed|critical|high|worse|contradicted|unsupported|irrelevant",
+    "warn": "error|errored|incomplete|interrupted|stopped|medium|flaky|blocked|not ranked|mixed",
+    "info": "running|public|baseline|tied with best",
 }
-_TONE_OF = {word: name for name, words in _TONES.items() for word in words}
+_TONE_OF = {word: name for name, words in _TONES.items() for word in words.split("|")}
 # Thai, Lao, Japanese and Chinese have no spaces, and are compared a character at a time.
 _WORD = re.compile(r"\s+|[^\s!-/:-@\u0e00-\u0eff\u3000-\u9fff]+|.")
 _SPEAKERS = {"user": "User", "assistant": "Agent", "system": "System", "tool": "Tool result"}
@@ -246,14 +224,19 @@ def _details(key: str, value: Any) -> list[Block]:
     """A list of objects, such as claims with their verdicts, gets a block for each."""
     label = spaced(key)
     if isinstance(value, list) and all(isinstance(item, dict) for item in value):
-        lines = (
-            "\n".join(f"{name}: {as_text(part)}" for name, part in item.items() if part not in (None, ""))
-            for item in value
-        )
-        return [_block("item", label=f"{label} {n} of {len(value)}", text=text) for n, text in enumerate(lines, 1)]
+        return [_finding(label.removesuffix("s"), number, item) for number, item in enumerate(value, 1)]
     if value in (None, "", {}):
         return []
     return [_block("item", label=label, text="\n".join(map(as_text, value if isinstance(value, list) else [value])))]
+
+
+def _finding(noun: str, number: int, item: dict[str, Any]) -> Block:
+    rest = {name: part for name, part in item.items() if part not in (None, "")}
+    place = rest.pop("turn" if "turn" in rest else "number", number)
+    label = f"{noun} {number if 'claim' in rest else place}"
+    badge = as_text(rest.pop("label" if "label" in rest else "status", ""))
+    lines = [as_text(rest.pop("claim", "")), *(f"{spaced(name)}: {as_text(part)}" for name, part in rest.items())]
+    return _block("item", label=label, badge=badge, text="\n".join(lines).strip())
 
 
 def _expectations(case: Case) -> Iterator[Block]:

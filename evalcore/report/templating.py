@@ -28,13 +28,13 @@ def environment(*folders: Path) -> Environment:
         formats.usd,
         formats.verdict,
         formats.counts,
+        formats.p_value,
         blocks.tone,
         blocks.duration,
         blocks.spaced,
     )
     jinja.filters |= {
-        function.__name__: function
-        for function in (*filters, as_text, excerpt, number, p_value, score, signed, span, when)
+        function.__name__: function for function in (*filters, as_text, excerpt, number, score, signed, span, when)
     }
     jinja.globals |= {"blocks": blocks, "formats": formats, "groups": groups}
     return jinja
@@ -53,11 +53,6 @@ def score(value: float | None) -> str:
 def signed(change: float | None, scale: int = 1, digits: int = 2) -> str:
     """A difference with its sign."""
     return "n/a" if change is None else f"{change * scale:+z.{digits}f}".replace("-", "−")
-
-
-def p_value(p: float) -> str:
-    """What follows the letter p."""
-    return "< 0.001" if p < 0.001 else f"= {p:.3f}"
 
 
 def span(interval: tuple[float, float] | None) -> str:
