@@ -46,6 +46,8 @@ class Assembly:
         self.driver = driver_for(plan, DriverContext(self.model, self.judge, self.target.carries))
         self.context = MetricContext(network, self.judge)
         self.metrics: list[Metric] = []
+        self.judged_by_case: set[str] = set()
+        """The metrics that ask the judge only for some cases. The checks before a run find them."""
 
     def choose_metrics(self, fields: Collection[str]) -> None:
         """Sets the metrics, some of which a dataset asks for by having certain fields."""

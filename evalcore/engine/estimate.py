@@ -4,7 +4,7 @@ from collections import Counter
 
 from evalcore.engine.preflight import Checked
 from evalcore.llm.chat import CHARACTERS_PER_TOKEN
-from evalcore.metrics.scoring import has_value
+from evalcore.metrics.row_checks import judge_calls_for
 from evalcore.schema.base import Record
 from evalcore.schema.result import Role
 
@@ -34,8 +34,7 @@ def estimate(checked: Checked) -> Estimate:
         planned = Counter(assembly.driver.most_calls(case))
         said = len(case.model_dump_json(exclude_defaults=True)) // CHARACTERS_PER_TOKEN
         replies = planned["target"] * REPLY_TOKENS
-        applying = (m for m in assembly.metrics if all(has_value(case, name) for name in m.case_needs()))
-        planned["judge"] += sum(metric.judge_calls() for metric in applying)
+        planned["judge"] += sum(judge_calls_for(metric, case) for metric in assembly.metrics)
         planned["target"] *= assembly.target.most_calls_per_reply(case)
         for role, count in planned.items():
             calls[role] += count * plan.repeats

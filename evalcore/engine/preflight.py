@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from evalcore.engine.assembly import Assembly
 from evalcore.engine.sources import PlanLike, PlanSource, pick_dataset, pin_presets, pin_target, resolve
+from evalcore.metrics.row_checks import SetByCase, judge_calls_for, problem_with
 from evalcore.schema.base import digest, suggest
 from evalcore.schema.case import Case
 from evalcore.schema.dataset import DatasetVersion
@@ -80,6 +81,8 @@ def _check_columns(assembly: Assembly, name: str, dataset: DatasetVersion) -> No
             raise UsageError(f"the metric `{metric.name}` needs `{missing}`, which this target cannot report{mend}")
         if recorded and "retrieved" in metric.target_needs():
             needs[f"the metric `{metric.name}`"] |= {"retrieved"}
+        if recorded and metric.type == "tool_calls":
+            needs[f"the metric `{metric.name}`"] |= {"tools_called"}
     for user, columns in needs.items():
         for column in sorted(columns - dataset.fields.keys()):
             raise UsageError(
@@ -92,12 +95,18 @@ def _runnable(assembly: Assembly, name: str, dataset: DatasetVersion) -> Iterato
     """Every case with its position. After the last, it raises if any cannot be run."""
     shown: list[str] = []
     counts = Counter[str]()
+    own = [metric for metric in assembly.metrics if isinstance(metric, SetByCase)]
     for position, case in enumerate(datasets.iter_cases(dataset.id)):
         problem = assembly.target.problem_with(case) or assembly.driver.problem_with(case)
-        if problem and not assembly.options.rescore_of:
+        problem = None if assembly.options.rescore_of else problem
+        if own and not problem:
+            problem = problem_with(case, own, assembly.target.carries, has_judge=bool(assembly.judge))
+        if problem:
             counts[problem] += 1
             if counts[problem] <= 3 and len(shown) < _PROBLEMS_SHOWN:
                 shown.append(f"{name}, row {position + 1}: {problem}")
+        elif own and assembly.judge:
+            assembly.judged_by_case |= {metric.name for metric in own if judge_calls_for(metric, case)}
         yield position, case
     if shown:
         more = counts.total() - len(shown)

@@ -89,7 +89,7 @@ def _batch_size(checked: Checked) -> int:
 def _details(checked: Checked, options: RunOptions, batch_size: int) -> RunDetails:
     assembly = checked.assembly
     metrics = {metric.name: metric.fingerprint() for metric in assembly.metrics}
-    judged = [metric.name for metric in assembly.metrics if metric.judge_calls()]
+    judged = [m.name for m in assembly.metrics if m.judge_calls() or m.name in assembly.judged_by_case]
     prompts = sorted(metrics[name] for name in judged)
     return RunDetails(
         options=options,
