@@ -29,6 +29,7 @@ def _model_by_name(value: Any) -> Any:
 
 
 PhoneNumber = Annotated[str, _matching(NUMBER, NUMBER_ADVICE)]
+InterruptAfter = Annotated[int, Field(ge=100, le=120_000)]
 
 
 class SpeechSpec(ModelSpec):
@@ -43,6 +44,10 @@ class SpeechSpec(ModelSpec):
     def is_local(self) -> bool:
         """Whether it runs on this machine."""
         return self.model.partition("/")[0] == LOCAL
+
+    def reads_server_files(self) -> bool:
+        """Whether it names files on the machine that runs it."""
+        return bool(self.folder)
 
     @model_validator(mode="after")
     def _refuse_what_has_no_effect(self) -> Self:
@@ -111,7 +116,7 @@ class VoiceSpec(Limits):
     """How long to wait for a reply to begin."""
     end_of_turn_ms: int = Field(1200, ge=300, le=10_000)
     """A pause this long ends the agent's turn."""
-    interrupt_after_ms: int | None = Field(None, ge=100, le=120_000)
+    interrupt_after_ms: InterruptAfter | None = None
     """The caller cuts in on a reply that has run this long. A column of this name sets it for a row."""
     concurrency: int = Field(2, ge=1, le=100)
     """Calls at once."""
@@ -119,3 +124,7 @@ class VoiceSpec(Limits):
     """Seconds for a request to Twilio, and for the audio stream to stall."""
     retries: int = Field(3, ge=0, le=20)
     """Further tries of a request that Twilio never acted on. A call that may have been placed is not placed again."""
+
+    def reads_server_files(self) -> bool:
+        """Whether it sets what belongs to the machine's operator: where to listen, and where calls are sent."""
+        return bool(self.listen or self.public_url)
