@@ -28,6 +28,5 @@ class Language(NamedTuple):
         raise UsageError(f"`{excerpt(text, 40)}` is not a language; write a code such as `hi` or `en-GB`")
 
     def choose(self, options: Mapping["Language", str]) -> str | None:
-        """The option for this language and region, or else for the language alone, or else for any region."""
-        same = (option for language, option in options.items() if language.code == self.code)
-        return options.get(self) or options.get(Language(self.code)) or next(same, None)
+        """The option for this language and region, or else for the language alone."""
+        return options.get(self) or options.get(Language(self.code))
