@@ -3,20 +3,22 @@
 from collections.abc import Sequence
 from typing import Unpack
 
+from evalcore.api.launching import in_background
 from evalcore.api.running import Engine, Options
 from evalcore.deployments.discovery import server_is_configured
 from evalcore.deployments.launch import run_flow
 from evalcore.engine.execute import execute_inline
 from evalcore.engine.groups import abandoned_on_failure, prepare_leaderboard, side_by_side
+from evalcore.engine.prepare import reopen
 from evalcore.engine.restrictions import allowances
 from evalcore.engine.sources import PlanLike, resolve
 from evalcore.engine.standings import leaderboard_of
-from evalcore.engine.verification import MOST_MODELS, Lineup, SampleRequest
+from evalcore.engine.verification import MOST_MODELS, Lineup, SampleRequest, known_models
 from evalcore.llm.providers import provider_names
 from evalcore.report.blocks import title_of
 from evalcore.schema.base import validate
 from evalcore.schema.errors import UsageError
-from evalcore.schema.leaderboard import CaseLine, Leaderboard, ModelChoice, Verification
+from evalcore.schema.leaderboard import CaseLine, Leaderboard, LeaderboardBrief, ModelChoice, Verification
 from evalcore.schema.run import Run, RunOptions
 from evalcore.store import datasets, groups, runs
 
@@ -76,6 +78,13 @@ def line_up(plan: PlanLike, models: Sequence[str], workspace: str | None = None,
     return lineup
 
 
+def start(lineup: Lineup, request: SampleRequest = None) -> str:
+    """Verifies the models and starts their runs. It gives the leaderboard's id, and does not wait."""
+    prepared = prepare_leaderboard(lineup, request)
+    in_background(carry_out_group, prepared)
+    return str(prepared[0].group_id)
+
+
 def model_choice(lineup: Lineup) -> ModelChoice:
     """The state of each chosen model, and what else has been checked on the connection. It calls nothing."""
     return ModelChoice(
@@ -83,6 +92,7 @@ def model_choice(lineup: Lineup) -> ModelChoice:
         sample_request=lineup.sample()[-1].content,
         models=lineup.states() or [Verification(model=model) for model in lineup.models],
         checked_before=[check for model, check in lineup.saved().items() if model not in lineup.models],
+        suggestions=known_models(lineup.provider),
     )
 
 
@@ -102,11 +112,18 @@ def get(reference: str, workspace: str | None = None) -> Leaderboard:
 
 def leaderboards(
     project: str | None = None, plan: str | None = None, workspace: str | None = None, limit: int = 20
-) -> list[Leaderboard]:
+) -> list[LeaderboardBrief]:
     """Leaderboards, newest first."""
-    return [
-        get(found, workspace) for found in groups.ids("", limit, workspace=workspace, project=project, plan_name=plan)
-    ]
+    briefs = []
+    for group in groups.ids("", limit, workspace=workspace, project=project, plan_name=plan):
+        first, *_ = members = groups.find(group, workspace)
+        models = [run.details.options.model or "" for run in members]
+        briefs.append(
+            LeaderboardBrief(
+                id=group, plan=first.plan_name, project=first.project, started_at=first.created_at, models=models
+            )
+        )
+    return briefs
 
 
 def case_lines(reference: str, workspace: str | None = None, offset: int = 0, limit: int = 50) -> list[CaseLine]:
@@ -130,3 +147,14 @@ def stop(reference: str, workspace: str | None = None) -> None:
     """Stops a leaderboard's runs, each resumably."""
     for run in groups.find(reference, workspace):
         runs.request_stop(run.id, "it was cancelled")
+
+
+def restart(reference: str, workspace: str | None = None) -> None:
+    """Starts what is missing from a leaderboard's runs, and what errored. It does not wait."""
+    reopened: list[Run] = []
+    with abandoned_on_failure(reopened):
+        for model in get(reference, workspace).models:
+            if model.status != "running" and (model.incomplete or model.errors):
+                reopened.append(reopen(runs.get(model.run_id)))
+    if reopened:
+        in_background(carry_out_group, reopened)

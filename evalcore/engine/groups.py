@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from evalcore.engine.preflight import preflight
 from evalcore.engine.prepare import prepare
 from evalcore.engine.sources import PlanSource
 from evalcore.engine.verification import Lineup, SampleRequest
@@ -18,13 +19,14 @@ def prepare_leaderboard(lineup: Lineup, request: SampleRequest = None) -> list[R
     """Verifies the models that are not yet verified, then creates a run for each. One failure leaves no run."""
     if not lineup.models:
         raise UsageError("name the models to compare, each with --model")
+    group = secrets.token_hex(6)
+    work = [(lineup.source, lineup.options_for(m, group=group, trigger="leaderboard")) for m in lineup.models]
+    for source, options in work:
+        preflight(source, options)
     if failed := [check for check in lineup.verify(("not checked", "failed"), request) if check.state == "failed"]:
         lines = [f"{c.model}: {c.error}" + (f"\n  The agent's output: {c.output}" if c.output else "") for c in failed]
         raise UsageError("\n".join(["nothing was run, because not every model could be verified", *lines]))
-    shared = {"group": secrets.token_hex(6), "trigger": "leaderboard"}
-    return prepare_all(
-        [(lineup.source, lineup.options.model_copy(update=shared | {"model": m})) for m in lineup.models]
-    )
+    return prepare_all(work)
 
 
 def prepare_all(work: Sequence[tuple[PlanSource, RunOptions]]) -> list[Run]:

@@ -1,5 +1,6 @@
 """Runs all of a project's ready plans after a change of model, and compares each with its baseline."""
 
+import contextlib
 from collections.abc import Sequence
 
 from evalcore.analysis.comparison import compare_runs
@@ -55,10 +56,10 @@ def model_change_of(run_ids: Sequence[str]) -> ModelChange:
 
 def _checked(source: PlanSource, model: str | None) -> tuple[PlanSource, RunOptions]:
     options = RunOptions(baseline="auto", trigger="model change")
-    try:
+    # An agent that cannot be told a model picks its own, and is tested as it stands.
+    with contextlib.suppress(NoModelError):
         if model:
-            return source, options.model_copy(update={"model": Lineup(source, [model], options).models[0]})
-    except NoModelError:
-        pass  # Such an agent picks its own model, and is tested as it stands.
+            lineup = Lineup(source, [model], options)
+            options = lineup.options_for(lineup.models[0])
     preflight(source, options)
     return source, options

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from evalcore.engine.assembly import Assembly
-from evalcore.engine.preflight import Checked, preflight
-from evalcore.engine.sources import PlanSource, pin_target
+from evalcore.engine.sources import PlanSource, pick_dataset, pin_presets, pin_target
 from evalcore.llm.prices import price_table, table_entry
 from evalcore.net.control import Control, Meter
 from evalcore.net.errors import CallError
@@ -22,6 +21,7 @@ from evalcore.schema.run import RunOptions
 from evalcore.schema.targets import AgentSpec
 from evalcore.schema.text import as_text
 from evalcore.schema.transcript import Message
+from evalcore.store import datasets
 from evalcore.store.saved import Shelf
 from evalcore.store.tables import now
 from evalcore.targets.http import HttpTarget
@@ -58,7 +58,7 @@ def known_models(provider: str | None) -> list[str]:
 
 
 class Lineup:
-    """A plan and the models to run it on. Making it checks the plan with each, and calls nothing."""
+    """A plan and the models to run it on. Making it checks that the target can be given each, and calls nothing."""
 
     def __init__(self, source: PlanSource, models: Sequence[str], options: RunOptions) -> None:
         self.source, self.options = source, options
@@ -70,14 +70,16 @@ class Lineup:
         self.models = self._valid(models)
         # Before a model is chosen, any name shows whether the target can be given one.
         stand_in = getattr(plan.target, "model", None) or "model"
-        self._checked = {model: self._preflight(model) for model in self.models or [stand_in]}
-        first = next(iter(self._checked.values()))
-        self._case = next(first.cases())
+        self._assemblies = {model: self._assemble(model) for model in self.models or [stand_in]}
         saved = options.target or (source.plan.target.name if source.plan.target.type == "saved" else None)
-        address = first.assembly.target.settings().get("target.url")
+        address = next(iter(self._assemblies.values())).target.settings().get("target.url")
         self._connection = digest([plan.target.model_dump(mode="json", exclude={"model"}), address])
         self._shelf = Shelf("agent" if saved else "connection", plan.workspace, plan.project)
         self._name = saved or self._connection
+
+    def options_for(self, model: str, **more: str) -> RunOptions:
+        """The options of one model's run."""
+        return self.options.model_copy(update={"model": model, **more})
 
     def saved(self) -> dict[str, Verification]:
         """Every result that is saved on the connection as it now is."""
@@ -106,7 +108,7 @@ class Lineup:
             case, rivals = self._case, {*self.models, *self.saved()}
 
             async def ask_all() -> list[Verification]:
-                return await asyncio.gather(*(_ask(self._checked[m].assembly, m, case, sent, rivals) for m in due))
+                return await asyncio.gather(*(_ask(self._assemblies[m], m, case, sent, rivals) for m in due))
 
             self._save(wait_for(ask_all()))
         return self.states()
@@ -133,9 +135,20 @@ class Lineup:
             seen[sent] = model
         return list(seen.values())
 
-    def _preflight(self, model: str) -> Checked:
-        checked = preflight(self.source, self.options.model_copy(update={"model": model}), "verify")
-        target = checked.assembly.target
+    @functools.cached_property
+    def _case(self) -> Case:
+        """The first case, with a stand-in for each column that the request needs and it lacks."""
+        case = Case()
+        if self.plan.dataset or self.options.dataset:
+            _, dataset = pick_dataset(self.source, self.options.dataset)
+            case = datasets.load_cases(dataset.id, [0]).get(0, case)
+        needed = next(iter(self._assemblies.values())).target.columns
+        return case.model_copy(update={"columns": dict.fromkeys(needed, "sample") | case.columns})
+
+    def _assemble(self, model: str) -> Assembly:
+        options = self.options_for(model)
+        assembly = Assembly(pin_presets(pin_target(self.source, options)), options, "verify")
+        target = assembly.target
         if isinstance(target, HttpTarget) and "model" not in target.request.placeholders:
             raise NoModelError(
                 "target: the request never sends {{ model }}, so every model would get the same answers; "
@@ -143,7 +156,7 @@ class Lineup:
             )
         if isinstance(target, PythonTarget) and "model" not in target.function.parameters:
             raise NoModelError("target.call: the function is never told the model; give it a `model` parameter")
-        return checked
+        return assembly
 
 
 def _require_provider(model: str, provider: str) -> None:

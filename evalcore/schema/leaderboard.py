@@ -43,6 +43,8 @@ class ModelChoice(Record):
     """The state of each chosen model."""
     checked_before: list[Verification]
     """The other results that are saved on the connection."""
+    suggestions: list[str]
+    """Models of the provider that litellm lists. Others are accepted too."""
 
 
 class Standing(Record):
@@ -72,6 +74,16 @@ class Standing(Record):
     metrics: dict[str, MetricSummary] = {}
     routing: Routing | None = None
     """Whether the agent echoed this model. None where evalcore calls the model itself."""
+
+
+class LeaderboardBrief(Record):
+    """A leaderboard in a list."""
+
+    id: str
+    plan: str
+    project: str
+    started_at: datetime
+    models: list[str]
 
 
 class Leaderboard(Record):

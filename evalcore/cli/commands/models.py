@@ -78,11 +78,8 @@ def leaderboards(
     elif not found:
         say("There are no leaderboards yet. Try: evalcore leaderboard PLAN --model A --model B")
     else:
-        rows = (
-            (b.id, f"{b.started_at.astimezone():%Y-%m-%d %H:%M}", b.plan, ", ".join(m.model for m in b.models))
-            for b in found
-        )
-        show_table(("leaderboard", "started", "plan", "models, best first"), rows)
+        rows = ((b.id, f"{b.started_at.astimezone():%Y-%m-%d %H:%M}", b.plan, ", ".join(b.models)) for b in found)
+        show_table(("leaderboard", "started", "plan", "models"), rows)
 
 
 @app.command()

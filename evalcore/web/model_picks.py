@@ -1,0 +1,44 @@
+"""What the Compare models screen and its API are asked."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from evalcore.api import leaderboards
+from evalcore.engine.sources import from_store
+from evalcore.engine.verification import Lineup
+from evalcore.schema.base import Record
+from evalcore.schema.transcript import Message
+from evalcore.store.plans import StoredPlan
+
+
+class Picks(Record):
+    """The models to compare, and what to run them on."""
+
+    models: list[str] = Field([], max_length=100)
+    target: str | None = Field(None, description="A saved agent to test in place of the plan's.")
+    dataset: str | None = Field(None, description="A stored dataset; the plan's first by default.")
+    sample: int | Literal[""] | None = Field(None, description="Run only this many cases.")
+
+    def line_up(self, plan: StoredPlan) -> Lineup:
+        """The plan checked with these models. A field that a form left empty is not set."""
+        models = [model.strip() for model in self.models if model.strip()]
+        target, dataset = self.target or None, self.dataset or None
+        sample = None if self.sample == "" else self.sample
+        return leaderboards.line_up(
+            from_store(plan), models, plan.workspace, target=target, dataset=dataset, sample=sample
+        )
+
+
+class Trial(Picks):
+    """Picks with the sample request that verifies them."""
+
+    request: str | list[Message] | None = Field(
+        None, description="A message or a conversation; the first case by default."
+    )
+    failed_only: bool = Field(False, description="Retry the failed checks, and make no others.")
+
+    @property
+    def states(self) -> tuple[str, ...]:
+        """The states of the models that are to be checked."""
+        return ("failed",) if self.failed_only else ("failed", "not checked")

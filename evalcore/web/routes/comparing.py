@@ -1,0 +1,54 @@
+"""Comparing two runs, pinning a baseline, and a run's report."""
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse
+
+from evalcore.api import baselines, browsing, comparing, launching, reporting
+from evalcore.engine.baselines import pinned_id
+from evalcore.schema.run import Run
+from evalcore.store import datasets
+from evalcore.web.access import Caller
+from evalcore.web.pages import as_download, link, page, see_other
+from evalcore.web.scope import OwnRun
+
+router = APIRouter()
+
+_CHANGES_SHOWN = 100
+
+
+@router.get("/compare")
+def compare(request: Request, user: Caller, new: str, base: str = "", by: str = "") -> Response:
+    run = launching.stored_run(new, user.workspace)
+    own, nearby = (browsing.list_runs(run.workspace, run.project, plan) for plan in (run.plan_name, None))
+    others = {brief.run_id: brief for brief in (*own, *nearby) if brief.summary and brief.run_id != run.id}
+    comparison = None
+    if base := base or _usual_base(run, own):
+        others[base] = browsing.brief(launching.stored_run(base, run.workspace))
+        comparison = comparing.compare(base, run.id, run.workspace, by=[by] if by else (), rows=_CHANGES_SHOWN)
+    choices = {"others": list(others.values()), "columns": datasets.get_version(run.dataset_version).fields}
+    chosen = {"run": run, "base": base, "by": by, "pinned": pinned_id(run)}
+    return page(request, "compare.html", project=run.project, comparison=comparison, **choices, **chosen)
+
+
+@router.get("/runs/{run_id}/report")
+def download(run: OwnRun, base: str = "") -> Response:
+    html = reporting.report_html(run.id, run.workspace, base=base or None)
+    return as_download(HTMLResponse(html), f"{'comparison' if base else 'run'}-{run.id}.html")
+
+
+@router.post("/runs/{run_id}/baseline")
+def pin(run: OwnRun) -> Response:
+    baselines.pin_baseline(run.id, run.workspace)
+    return see_other(link("/compare", new=run.id))
+
+
+@router.post("/runs/{run_id}/unpin")
+def unpin(run: OwnRun) -> Response:
+    baselines.unpin_baseline(run.id, run.workspace)
+    return see_other(link("/compare", new=run.id))
+
+
+def _usual_base(run: Run, of_plan: list[browsing.RunBrief]) -> str:
+    """The plan's pinned baseline, the one that the run's gate used, or the run before it."""
+    earlier = [brief.run_id for brief in of_plan if brief.status == "completed" and brief.started_at < run.created_at]
+    return next((found for found in (pinned_id(run), run.details.baseline, *earlier) if found and found != run.id), "")

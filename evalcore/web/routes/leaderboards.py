@@ -1,0 +1,88 @@
+"""Compare models: picking and verifying them, watching them run, and the leaderboard."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Query, Request, Response
+from fastapi.responses import HTMLResponse
+
+from evalcore.api import leaderboards, reporting
+from evalcore.api.browsing import PAGE_SIZE
+from evalcore.engine.sources import dataset_name
+from evalcore.schema.errors import UsageError
+from evalcore.store.plans import StoredPlan
+from evalcore.store.saved import Shelf
+from evalcore.web.access import Caller
+from evalcore.web.model_picks import Picks, Trial
+from evalcore.web.pages import PageNumber, as_download, page, see_other
+from evalcore.web.scope import OwnPlan
+
+router = APIRouter()
+
+
+@router.get("/plans/{plan_id}/models")
+def pick_models(request: Request, plan: OwnPlan, picks: Annotated[Picks, Query()]) -> Response:
+    return _picker(request, plan, picks)
+
+
+@router.post("/plans/{plan_id}/models/verify")
+def verify(request: Request, plan: OwnPlan, trial: Annotated[Trial, Form()]) -> Response:
+    lineup = trial.line_up(plan)
+    # The form shows only the last message of the default request.
+    lineup.verify(trial.states, None if trial.request == lineup.sample()[-1].content else trial.request)
+    return _picker(request, plan, trial, typed=trial.request)
+
+
+@router.post("/plans/{plan_id}/leaderboards")
+def start(plan: OwnPlan, trial: Annotated[Trial, Form()]) -> Response:
+    return see_other(f"/leaderboards/{leaderboards.start(trial.line_up(plan), trial.request)}")
+
+
+@router.get("/leaderboards/{group_id}")
+def show(request: Request, user: Caller, group_id: str, number: PageNumber = 1) -> Response:
+    # The board is read before the cases, so that a page which says it has ended shows all of them.
+    board = leaderboards.get(group_id, user.workspace)
+    lines = leaderboards.case_lines(board.id, user.workspace, (number - 1) * PAGE_SIZE, PAGE_SIZE + 1)
+    cases = {"lines": lines[:PAGE_SIZE], "number": number, "more": len(lines) > PAGE_SIZE}
+    return page(request, "leaderboard_page.html", project=board.project, board=board, **cases)
+
+
+@router.get("/leaderboards/{group_id}/report")
+def download(user: Caller, group_id: str) -> Response:
+    board = leaderboards.get(group_id, user.workspace)
+    return as_download(HTMLResponse(reporting.report_html(board.id, user.workspace)), f"leaderboard-{board.id}.html")
+
+
+@router.post("/leaderboards/{group_id}/cancel")
+def cancel(user: Caller, group_id: str) -> Response:
+    leaderboards.stop(group_id, user.workspace)
+    return see_other(f"/leaderboards/{group_id}")
+
+
+@router.post("/leaderboards/{group_id}/resume")
+def resume(user: Caller, group_id: str) -> Response:
+    leaderboards.restart(group_id, user.workspace)
+    return see_other(f"/leaderboards/{group_id}")
+
+
+def _picker(request: Request, plan: StoredPlan, picks: Picks, typed: object = None) -> Response:
+    choice, problem = None, None
+    # A model that is refused when it is added must not cost the person those already picked.
+    for models in (picks.models, picks.models[:-1]):
+        try:
+            choice = leaderboards.model_choice(picks.model_copy(update={"models": models}).line_up(plan))
+            break
+        except UsageError as error:
+            problem = problem or str(error)
+    return page(
+        request,
+        "models.html",
+        project=plan.project,
+        plan=plan,
+        picks=picks,
+        choice=choice,
+        problem=problem,
+        typed=typed,
+        agents=[agent.name for agent in Shelf("agent", plan.workspace, plan.project).all()],
+        datasets=[dataset_name(ref) for ref in plan.load().dataset],
+        earlier=leaderboards.leaderboards(plan.project, plan.name, plan.workspace, limit=10),
+    )
