@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
+from evalcore.api.scheduling import deploy
+from evalcore.deployments.needs import schedule_warnings
 from evalcore.drivers import check_mode
 from evalcore.engine.restrictions import check_restricted
 from evalcore.engine.sources import PLAN_SUFFIXES, PlanSource, dataset_name, load_dataset, pin_presets, read_document
@@ -33,7 +35,10 @@ def sync(*paths: str | Path) -> list[Synced]:
         if names.count(name) > 1:
             raise UsageError(f"two files hold the plan `{source.plan.name}`; give each a name of its own")
     pinned = [_pinned(source, "file") for source in sources]
-    return [_store(source, files, "file") for source, files in pinned]
+    outcomes = [_store(source, files, "file") for source, files in pinned]
+    if any(synced.change != "unchanged" for synced in outcomes):
+        outcomes[-1].notes += deploy()
+    return outcomes
 
 
 def save(plan: Plan, origin: Origin = "command", base_dir: Path | None = None) -> Synced:
@@ -127,7 +132,7 @@ def _store(source: PlanSource, files: dict[str, tuple[str, str]], origin: Origin
     for name, (version, path) in files.items():
         datasets.name_version(plan.workspace, plan.project, name, version, path, only_if_new=True)
     stored = plans.save(plan, "web" if source.restricted else origin, str(source.base_dir))
-    notes = []
+    notes = schedule_warnings(stored)
     if before and origin == "file" and before.version not in (before.synced_version, plan.version):
         kept = stored.version == before.version
         notes.append(

@@ -61,6 +61,13 @@ def provider_names(spec: ModelSpec) -> list[str]:
     return [provider, host_of(api_base)] if api_base else [provider]
 
 
+def key_variable(spec: ModelSpec) -> str | None:
+    """The variable that a model's key comes from when the plan names none, where that is known."""
+    if spec.api_base or spec.api_key:
+        return None
+    return _OPENAI_STYLE.get(_full_name(spec).partition("/")[0], (None, None))[1]
+
+
 def _full_name(spec: ModelSpec) -> str:
     model = setting(spec.model)
     if "/" in model:
@@ -80,10 +87,10 @@ def locate(spec: ModelSpec) -> Address:
         return Address(model, url_setting(spec.api_base).rstrip("/"), api_key, direct)
     if provider not in _OPENAI_STYLE:
         return Address(model, None, api_key, direct=False)
-    api_base, key_variable = _OPENAI_STYLE[provider]
+    api_base, variable = _OPENAI_STYLE[provider]
     if provider == "openai" and os.environ.get("OPENAI_BASE_URL"):
         # The key in such an environment belongs to that address, as with OpenAI's own client.
         api_base = url_setting("${OPENAI_BASE_URL}").rstrip("/")
-    if not api_base or not key_variable:
+    if not api_base or not variable:
         raise UsageError(f"the model `{model}` needs `api_base`, the address of its server")
-    return Address(model, api_base, api_key or credential(key_variable), direct)
+    return Address(model, api_base, api_key or credential(variable), direct)
