@@ -58,10 +58,9 @@ class Child:
             raise EvalcoreError(f"a helper process ended with code {self._process.returncode}; see {self.log}")
 
     def revive(self) -> None:
-        """Starts the process again if it is gone."""
-        if self.ended:
-            self.__exit__()
-            self.__enter__()
+        """Ends whatever the process has left behind, and starts it again."""
+        self.__exit__()
+        self.__enter__()
 
 
 def end_with_parent() -> None:

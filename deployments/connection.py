@@ -6,10 +6,10 @@ import urllib.request
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from evalcore.deployments.discovery import Server
 from evalcore.deployments.prefect_server import prefect_home
 from evalcore.net.secrets import host_of, remember, safe_excerpt
 from evalcore.schema.errors import EvalcoreError
+from evalcore.store.service import Server
 
 if TYPE_CHECKING:
     from prefect.client.orchestration import SyncPrefectClient

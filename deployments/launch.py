@@ -5,11 +5,13 @@ import pkgutil
 from collections.abc import Iterator
 from typing import Any
 
-from evalcore.deployments.discovery import Server, configured_server
+from evalcore.deployments.discovery import configured_server
+from evalcore.engine.cluster import cluster_address
 from evalcore.engine.execute import beating
 from evalcore.schema.errors import EvalcoreError
 from evalcore.schema.run import Run, Summary
 from evalcore.store import runs
+from evalcore.store.service import Server
 
 
 def run_flow(path: str, **parameters: Any) -> Any:
@@ -22,13 +24,15 @@ def run_flow(path: str, **parameters: Any) -> Any:
 
     with beating(), _server() as server, connected(server):
         state = pkgutil.resolve_name(path)(**parameters, return_state=True)
-        return None if state.is_failed() and state.data is None else state.result()
+        outcome = state.result(raise_on_failure=False)
+        if isinstance(outcome, BaseException):
+            raise outcome
+        return outcome
 
 
 def execute_on_prefect(run: Run) -> Summary:
     """Runs a prepared run as a flow."""
     from evalcore.deployments.connection import PrefectError
-    from evalcore.engine.cluster import cluster_address
 
     cluster_address(run)
     try:
@@ -45,8 +49,10 @@ def execute_on_prefect(run: Run) -> Summary:
 def _server() -> Iterator[Server]:
     from evalcore.deployments.prefect_server import temporary_server
 
-    configured = configured_server()
-    with contextlib.nullcontext(configured) if configured else temporary_server() as server:
+    if configured := configured_server():
+        yield configured
+        return
+    with temporary_server() as server:
         try:
             yield server
         except KeyboardInterrupt:

@@ -11,9 +11,9 @@ from urllib.parse import urlsplit
 from filelock import FileLock
 
 from evalcore.deployments.children import Child, end_with_parent, http_url, listen
-from evalcore.deployments.discovery import Server
 from evalcore.schema.errors import EvalcoreError
 from evalcore.store.database import home
+from evalcore.store.service import Server
 from evalcore.tasks import QUIET
 
 _LONGEST_START = 300

@@ -1,54 +1,137 @@
 """A plan's run as a flow that maps its batches."""
 
-from collections.abc import Callable
-from typing import Any
+import contextlib
+from typing import Annotated, Any
 
-from prefect import flow, unmapped
+from prefect import flow, get_run_logger
 from prefect.client.schemas.objects import State
-from prefect.states import Completed, Failed
-from prefect.task_runners import ThreadPoolTaskRunner
+from prefect.context import FlowRunContext
+from prefect.runtime import flow_run
+from prefect.states import Cancelled, Completed, Failed
+from pydantic import Field
 
 from evalcore.engine.execute import execute
+from evalcore.flows.batches import mapped_batches
+from evalcore.report.notices import News, announce, news_of
+from evalcore.schema.base import validate
+from evalcore.schema.errors import EvalcoreError, UsageError
 from evalcore.schema.run import RunOptions, Summary
-from evalcore.store import runs
-from evalcore.tasks.artifacts import progress_artifact, summary_artifact
-from evalcore.tasks.stages import batch_task, finalize_task, prepare_task
+from evalcore.schema.webhook import SCHEDULE_TRIGGER, WEBHOOK_TRIGGER, WRONG_INPUT_STATE
+from evalcore.store import launches, plans, runs
+from evalcore.store.presence import patiently
+from evalcore.store.service import run_url
+from evalcore.tasks.artifacts import publish, shown_in_ui
+from evalcore.tasks.stages import finalize_task, prepare_task, reopen_task, scrubbed_errors
+
+Budget = Annotated[float | None, Field(gt=0, title="Budget (USD)", description="Stop, resumably, at this spend.")]
 
 
 @flow(name="evalcore-plan")
-def run_plan(plan: str, limit: int | None = None) -> State[Any]:
+def run_plan(
+    plan: Annotated[str, Field(title="Plan", description="A stored plan's name, project/name, or id.")],
+    dataset: Annotated[str, Field(title="Dataset version", description="NAME, NAME@NUMBER or a version's id.")] = "",
+    agent: Annotated[str, Field(title="Agent", description="A saved agent to test instead of the plan's.")] = "",
+    model: Annotated[str, Field(title="Model", description="The model that the target should use.")] = "",
+    baseline: Annotated[str, Field(title="Baseline", description="A run, auto, pinned, none or branch:NAME.")] = "",
+    limit: Annotated[int | None, Field(ge=1, title="Limit", description="Only the first so many cases.")] = None,
+    budget_usd: Budget = None,
+    commit: Annotated[str, Field(title="Commit", description="The git commit to record.")] = "",
+    branch: Annotated[str, Field(title="Branch", description="The git branch to record.")] = "",
+    rule: Annotated[str, Field(title="Webhook rule", description="Set by the webhook receiver.")] = "",
+) -> State[Any]:
     """Runs a stored plan."""
-    return gate_state(carry_out(prepare_task(plan, RunOptions(limit=limit))))
+    # Prefect's Retry button runs the same flow run again, which should not pay for the same rows again.
+    if earlier := patiently(lambda: launches.run_of(flow_run.id)):
+        return _resume(earlier, budget_usd)
+    context = FlowRunContext.get()
+    scheduled = bool(context and context.flow_run and context.flow_run.auto_scheduled)
+    trigger = SCHEDULE_TRIGGER if scheduled else WEBHOOK_TRIGGER + rule if rule else "prefect"
+    origin = {"trigger": trigger, "git_commit": commit or None, "git_branch": branch or None}
+    chosen = {
+        "dataset": dataset,
+        "target": agent,
+        "model": model,
+        "baseline": baseline or ("auto" if scheduled else ""),
+    }
+    choices = {key: value.strip() or None for key, value in chosen.items()} | {"limit": limit, "budget_usd": budget_usd}
+    try:
+        run_id = prepare_task(plan, validate(RunOptions, origin | choices, "parameters"))
+    except EvalcoreError as error:
+        with contextlib.suppress(EvalcoreError):
+            stored, options = plans.find(plan), RunOptions.model_validate(origin)
+            _announce(News(stored.workspace, stored.project, stored.name, options, "incomplete", str(error)))
+        return _not_started(error)
+    return _see_through(run_id)
 
 
-@flow(name="evalcore-run", flow_run_name="run-{run_id}")
+@flow(name="evalcore-resume", flow_run_name="resume-{run}")
+def resume_run(
+    run: Annotated[str, Field(title="Run", description="A run's id, or a unique prefix of it.")],
+    budget_usd: Budget = None,
+) -> State[Any]:
+    """Runs what is missing from a run, and retries what errored."""
+    return _resume(run, budget_usd)
+
+
+@flow(name="evalcore-run", flow_run_name="run-{run_id}", validate_parameters=False)
 def run_prepared(run_id: str) -> State[Any]:
     """Runs, or resumes, a run that the caller has prepared."""
-    return gate_state(carry_out(run_id))
+    return _see_through(run_id)
 
 
 def carry_out(run_id: str) -> Summary:
     """Runs a prepared run to its end, as mapped tasks of the flow that calls it."""
-    run = runs.get(run_id)
-    with progress_artifact(run), ThreadPoolTaskRunner[Any](max_workers=run.details.parallel_batches) as runner:
-
-        def start(numbers: list[int]) -> Callable[[], object]:
-            futures = runner.map(batch_task, {"run_id": unmapped(run_id), "number": numbers})
-
-            def wait() -> None:
-                futures.wait()
-                futures.result()
-
-            return wait
-
-        summary = execute(run, start, finalize_task)
-    summary_artifact(summary)
+    with scrubbed_errors():
+        run = patiently(lambda: runs.get(run_id))
+        patiently(lambda: launches.record(run, flow_run.id))
+        with shown_in_ui(run):
+            summary = execute(run, mapped_batches(run), finalize_task)
+        publish(summary)
     return summary
 
 
 def gate_state(summary: Summary) -> State[Any]:
     """The state that a flow ends in, given its run's gate."""
-    run_id = summary.run_id
     if summary.gate.passed:
-        return Completed(message=f"Run {run_id} passed its gate.")
-    return Failed(message=f"Run {run_id}: {'; '.join(summary.gate.reasons)}")
+        return Completed(message=f"Run {summary.run_id} passed its gate.")
+    message = f"Run {summary.run_id}: {'; '.join(summary.gate.reasons)}"
+    return Cancelled(message=message) if summary.status == "interrupted" else Failed(message=message)
+
+
+def _resume(reference: str, budget_usd: float | None) -> State[Any]:
+    try:
+        run_id = reopen_task(reference, budget_usd)
+    except EvalcoreError as error:
+        with contextlib.suppress(EvalcoreError):
+            if launches.awaits_resume(run := runs.find(reference)):
+                runs.change(run.id, stop_reason=f"it could not be resumed: {error}", summary=None)
+                _announce_run(run.id)
+        return _not_started(error)
+    return _see_through(run_id)
+
+
+def _see_through(run_id: str) -> State[Any]:
+    try:
+        _announce_run(run_id)
+        return gate_state(carry_out(run_id))
+    except BaseException as error:
+        runs.abandon(run_id, str(error) if isinstance(error, Exception) else "it was interrupted")
+        raise
+    finally:
+        _announce_run(run_id)
+
+
+def _not_started(error: EvalcoreError) -> State[Any]:
+    return Failed(name=WRONG_INPUT_STATE if isinstance(error, UsageError) else "Failed", message=str(error))
+
+
+def _announce_run(run_id: str) -> None:
+    with contextlib.suppress(EvalcoreError):
+        run = runs.get(run_id)
+        if run.details.options.trigger and not launches.awaits_resume(run):
+            _announce(news_of(run, run_url(run_id)))
+
+
+def _announce(news: News) -> None:
+    if problem := announce(news):
+        get_run_logger().warning(problem)

@@ -4,56 +4,55 @@ import contextlib
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import partial
 
+from evalcore.engine import worker
 from evalcore.engine.finalize import finalize
-from evalcore.engine.worker import run_batch
+from evalcore.engine.ledger import TakenOverError
 from evalcore.net.secrets import scrub
 from evalcore.schema.errors import StoreError
 from evalcore.schema.run import Run, Summary
 from evalcore.store import runs
+from evalcore.store.presence import patiently
 
 _HEARTBEAT_EVERY = 3
 
-StartBatches = Callable[[list[int]], Callable[[], object]]
-"""Starts some batches, and gives a function that waits for them all and then raises the first failure."""
+Batches = AbstractContextManager[Callable[[list[int]], object]]
+"""Gives a function that runs batches and raises the first failure. Leaving it waits for those that have begun."""
 
 
-def execute(run: Run, start: StartBatches, finish: Callable[[str], Summary | list[int]] = finalize) -> Summary:
+def finalize_patiently(run_id: str) -> Summary | list[int]:
+    """The last stage, riding out a short outage."""
+    return patiently(lambda: finalize(run_id))
+
+
+def execute(run: Run, batches: Batches, finish: Callable[[str], Summary | list[int]] = finalize_patiently) -> Summary:
     """Runs a prepared run to its end. An interrupt or a failure leaves it stopped and resumable."""
-    outcome: Summary | list[int] = [batch.number for batch in runs.get_batches(run.id)]
-    while not isinstance(outcome, Summary):
-        wait: Callable[[], object] | None = None
-        try:
-            wait = start(outcome)
-            wait()
-            outcome = finish(run.id)
-        except Exception as error:
-            runs.request_stop(run.id, scrub(str(error) or type(error).__name__), "stopped")
-            finalize(run.id)
-            raise
-        except BaseException:
-            runs.request_stop(run.id, "it was interrupted")
-            if wait:
-                wait()
-            finalize(run.id)
-            raise
-    return outcome
+    try:
+        with beating(), batches as run_batches, _stopping_on_failure(run):
+            outcome: Summary | list[int] = [batch.number for batch in patiently(lambda: runs.get_batches(run.id))]
+            while not isinstance(outcome, Summary):
+                run_batches(outcome)
+                if not patiently(lambda: _still_ours(run)):
+                    raise TakenOverError(f"another process has resumed run {run.id}")
+                outcome = finish(run.id)
+            return outcome
+    except BaseException as error:
+        # What went wrong first is what the person needs to read.
+        with contextlib.suppress(Exception):
+            if _still_ours(run) and runs.get(run.id).stop_status:
+                finalize(run.id)
+        if isinstance(error, StoreError):
+            raise StoreError(f"{error}\nSaved rows are kept. Once that is mended: evalcore resume {run.id}") from None
+        raise
+    finally:
+        worker.halted.discard(run.id)
 
 
 def execute_inline(run: Run) -> Summary:
     """Runs a prepared run in this process, with no server."""
-    with ThreadPoolExecutor(run.details.parallel_batches, thread_name_prefix="evalcore-batch") as pool:
-
-        def start(numbers: list[int]) -> Callable[[], object]:
-            futures = [pool.submit(run_batch, run.id, number) for number in numbers]
-
-            def wait() -> None:
-                if errors := list(filter(None, (future.exception() for future in futures))):
-                    raise errors[0]
-
-            return wait
-
-        return execute(run, start)
+    return execute(run, _in_threads(run))
 
 
 @contextlib.contextmanager
@@ -71,3 +70,31 @@ def beating() -> Iterator[None]:
         yield
     finally:
         ended.set()
+
+
+@contextlib.contextmanager
+def _in_threads(run: Run) -> Iterator[Callable[[list[int]], object]]:
+    pool = ThreadPoolExecutor(run.details.parallel_batches, thread_name_prefix="evalcore-batch")
+    try:
+        yield lambda numbers: list(pool.map(partial(worker.run_batch, run.id), numbers))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextlib.contextmanager
+def _stopping_on_failure(run: Run) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        failed, told = isinstance(error, Exception), False
+        with contextlib.suppress(StoreError):
+            if told := _still_ours(run):
+                reason = scrub(str(error) or type(error).__name__) if failed else "it was interrupted"
+                runs.request_stop(run.id, reason, "stopped" if failed else "interrupted")
+        if not (failed and told):
+            worker.halt(run.id)
+        raise
+
+
+def _still_ours(run: Run) -> bool:
+    return runs.get(run.id).owner == run.owner

@@ -1,31 +1,55 @@
 """The second stage. The batches of a run that share a process share one worker: its target, pool and spend."""
 
 import asyncio
+import contextlib
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from functools import partial
 
 from evalcore.engine.assembly import Assembly
+from evalcore.engine.ledger import SAVE_EVERY, Ledger, TakenOverError
 from evalcore.engine.prepare import assemble
 from evalcore.engine.rows import RowRunner
-from evalcore.net.control import Control
-from evalcore.net.loop import wait_for
+from evalcore.engine.sharing import refresh_shares
+from evalcore.net.limiter import join_cluster
+from evalcore.net.loop import submit, wait_for
 from evalcore.schema.case import Case
+from evalcore.schema.errors import StoreError, UsageError
 from evalcore.schema.result import RowResult
 from evalcore.schema.run import Run
-from evalcore.store import datasets, results, runs
-
-SAVE_EVERY = 0.2
-_HEARTBEAT_EVERY = 0.4
+from evalcore.store import datasets, leases, results, runs
+from evalcore.store.presence import patiently
 
 Work = list[tuple[Case, list[RowResult]]]
 
+halted: set[str] = set()
+"""The runs that this process is interrupting, which must end even if the store cannot carry the stop flag."""
 
-def run_batch(run_id: str, number: int) -> None:
+
+def run_batch(run_id: str, number: int, *, in_cluster: bool = False) -> None:
     """Does the replies and scores of a batch that are missing or errored, so it is safe to call again."""
-    run = runs.get(run_id)
-    if not run.stop_status and (work := _unfinished(run, number)):
-        wait_for(_run(run, work))
+    if in_cluster:
+        join_cluster()
+    persist = partial(patiently, unless=lambda: run_id in halted)
+    while not (run := persist(lambda: runs.get(run_id))).stop_status and run_id not in halted:
+        if not persist(lambda: leases.claim(run_id, number)):
+            time.sleep(SAVE_EVERY)
+            continue
+        try:
+            if work := persist(lambda: _unfinished(run, number)):
+                wait_for(_run(run, number, work, in_cluster))
+        finally:
+            # A lease that is left behind lapses by itself.
+            with contextlib.suppress(StoreError):
+                leases.release(run_id, number)
+        return
+
+
+def halt(run_id: str) -> None:
+    """Cuts off a run's calls in this process at once. Take it out of `halted` when its batches have ended."""
+    halted.add(run_id)
+    if worker := _workers.get(run_id):
+        submit(worker.interrupt())
 
 
 def _unfinished(run: Run, number: int) -> Work:
@@ -47,17 +71,14 @@ def _unfinished(run: Run, number: int) -> Work:
 class Worker:
     """Runs cases, saves their rows as they change, and watches the stop flag."""
 
-    def __init__(self, run: Run, assembly: Assembly) -> None:
+    def __init__(self, run: Run, assembly: Assembly, *, in_cluster: bool) -> None:
         self.users = 0
-        self._run_id = run.id
+        self.ledger = Ledger(run, assembly.judge.flush if assembly.judge else None, in_cluster=in_cluster)
         self._assembly = assembly
-        self._control = Control(run.budget_usd, run.spent_usd)
-        self._runner = RowRunner(assembly, self._control, self._mark)
+        self._control = self.ledger.control
+        self._runner = RowRunner(assembly, self._control, self.ledger.mark)
         self._window = asyncio.Semaphore(assembly.cases_at_once)
         self._next_batch = asyncio.Lock()
-        self._saving = asyncio.Lock()
-        self._unsaved: dict[int, RowResult] = {}
-        self._saved_at = time.monotonic()
         self._cases: set[asyncio.Task[None]] = set()
         self._failure: BaseException | None = None
 
@@ -68,13 +89,14 @@ class Worker:
 
     async def close(self) -> None:
         """Closes the target."""
-        async with self._saving:
+        async with self.ledger.lock:
             self._pulse.cancel()
         await self._assembly.__aexit__()
 
-    async def run(self, work: Work) -> None:
+    async def run(self, number: int, work: Work) -> None:
         """Runs a batch's cases, and returns once their rows are saved."""
         mine: set[asyncio.Task[None]] = set()
+        self.ledger.batches.add(number)
         try:
             async with self._next_batch:
                 while work and not self._control.stop_status:
@@ -90,11 +112,14 @@ class Worker:
             for task in list(mine):
                 task.cancel()
             await self._save()
+            self.ledger.batches.discard(number)
         if self._failure:
             raise self._failure
 
-    def _mark(self, row: RowResult) -> None:
-        self._unsaved[id(row)] = row
+    async def interrupt(self) -> None:
+        """Ends the calls in flight."""
+        self._control.stop("it was interrupted", "interrupted")
+        self._cancel_cases()
 
     def _case_ended(self, task: asyncio.Task[None]) -> None:
         self._window.release()
@@ -103,67 +128,73 @@ class Worker:
 
     def _fail(self, error: BaseException) -> None:
         self._failure = self._failure or error
+        # The run itself goes on if a retry of the batch succeeds.
+        self.ledger.stop_settled = True
         self._control.stop(str(error) or type(error).__name__)
 
     async def _keep_saving(self) -> None:
         control = self._control
         while True:
             await asyncio.sleep(SAVE_EVERY)
-            try:
-                if self._unsaved or time.monotonic() - self._saved_at > _HEARTBEAT_EVERY:
-                    await self._save()
-            except Exception as error:
-                self._fail(error)
+            if self.ledger.due:
+                await self._save()
             if control.stop_status == "interrupted" or (control.stop_status and not control.in_flight):
-                for task in self._cases:
-                    if not task.cancelling():
-                        task.cancel()
+                self._cancel_cases()
 
     async def _save(self) -> None:
-        control = self._control
-        async with self._saving:
-            rows, self._unsaved = self._unsaved, {}
-            spent, control.unsaved_usd = control.unsaved_usd, 0.0
-            try:
-                encoded = [results.encode(self._run_id, row) for row in rows.values()]
-                state = await asyncio.to_thread(results.save, self._run_id, encoded, spent)
-            except BaseException:
-                self._unsaved = rows | self._unsaved
-                control.unsaved_usd += spent
-                raise
-            self._saved_at = time.monotonic()
-            control.spent_usd = state.spent_usd + control.unsaved_usd
-            if state.stop_status:
-                control.stop(state.stop_reason or "", state.stop_status)
-            elif control.stop_status:
-                await asyncio.to_thread(runs.request_stop, self._run_id, control.stop_reason or "", control.stop_status)
-            if self._assembly.judge:
-                await self._assembly.judge.flush()
+        try:
+            if not isinstance(self._failure, TakenOverError):
+                await self.ledger.save()
+        except Exception as error:
+            self._fail(error)
+
+    def _cancel_cases(self) -> None:
+        for task in self._cases:
+            if not task.cancelling():
+                task.cancel()
 
 
 _workers: dict[str, Worker] = {}
 _changing_workers = asyncio.Lock()
 
 
-@asynccontextmanager
-async def _shared_worker(run: Run) -> AsyncIterator[Worker]:
+def _new_worker(run_id: str, in_cluster: bool) -> Worker:
+    # The spend is read again, since another batch may have ended while this one was loading.
+    run = runs.get(run_id)
+    assembly = assemble(run)
+    if in_cluster and (settings := assembly.settings()) != run.details.settings:
+        raise UsageError(
+            f"a Dask worker's environment gives {settings}, and the run began with {run.details.settings}; "
+            "give every worker the same variables"
+        )
+    return Worker(run, assembly, in_cluster=in_cluster)
+
+
+@contextlib.asynccontextmanager
+async def _shared_worker(run_id: str, in_cluster: bool) -> AsyncIterator[Worker]:
     async with _changing_workers:
-        if run.id not in _workers:
-            # The spend is read again, since another batch may have ended while this one was loading.
-            worker = await asyncio.to_thread(lambda: Worker(runs.get(run.id), assemble(run)))
+        worker = _workers.get(run_id)
+        # One that has stopped or failed cannot serve a resume or a retry.
+        if not worker or worker.ledger.stop_settled:
+            worker = await asyncio.to_thread(patiently, lambda: _new_worker(run_id, in_cluster))
             await worker.open()
-            _workers[run.id] = worker
-        worker = _workers[run.id]
+            _workers[run_id] = worker
         worker.users += 1
     try:
+        if run_id in halted:
+            await worker.interrupt()
         yield worker
     finally:
         worker.users -= 1
         if not worker.users:
-            del _workers[run.id]
+            if _workers.get(run_id) is worker:
+                del _workers[run_id]
             await worker.close()
+            if in_cluster and not _workers:
+                with contextlib.suppress(StoreError):
+                    await refresh_shares(leaving=True)
 
 
-async def _run(run: Run, work: Work) -> None:
-    async with _shared_worker(run) as worker:
-        await worker.run(work)
+async def _run(run: Run, number: int, work: Work, in_cluster: bool) -> None:
+    async with _shared_worker(run.id, in_cluster) as worker:
+        await worker.run(number, work)

@@ -1,11 +1,13 @@
 """Limits and pauses by endpoint, shared by every batch and run in the process."""
 
 import asyncio
+import threading
 import time
 from collections import deque
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
+from evalcore.schema.base import digest
 from evalcore.schema.connection import Limits
 
 
@@ -13,6 +15,8 @@ from evalcore.schema.connection import Limits
 class EndpointState:
     """What an endpoint has told us, which holds for all its callers."""
 
+    name: str = ""
+    """The same in every process."""
     paused_until: float = 0.0
     """In seconds since the epoch."""
     refused: set[str] = field(default_factory=set)
@@ -24,7 +28,14 @@ class Pacer:
 
     def __init__(self, per_minute: float) -> None:
         self.per_minute = per_minute
+        self._limit = per_minute
         self._free_at = 0.0
+
+    def set_share(self, share: float) -> None:
+        """Keeps to a part of the rate. What has been charged is paid off at the new one."""
+        moment, before = time.monotonic(), self.per_minute
+        self.per_minute = self._limit * share
+        self._free_at = moment + max(0.0, self._free_at - moment) * before / self.per_minute
 
     def delay(self) -> float:
         """Seconds until the next use may start."""
@@ -40,7 +51,10 @@ class Limiter:
 
     def __init__(self, state: EndpointState, limits: Limits) -> None:
         self.state = state
+        self.limits = limits
+        self.name = digest([state.name, _rates(limits)])
         self.ceiling = limits.concurrency
+        """This process's share of the concurrency."""
         self.requests = Pacer(limits.requests_per_minute) if limits.requests_per_minute else None
         tokens_per_minute = getattr(limits, "tokens_per_minute", None)
         self.tokens = Pacer(tokens_per_minute) if tokens_per_minute else None
@@ -58,7 +72,7 @@ class Limiter:
             if self.requests or self.tokens or self._delay() > 0:
                 async with self._turnstile:
                     while (delay := self._delay()) > 0:
-                        await asyncio.sleep(delay)
+                        await asyncio.sleep(min(delay, 1))  # A share may grow meanwhile.
                     if self.requests:
                         self.requests.charge(1)
                     if self.tokens:
@@ -70,26 +84,50 @@ class Limiter:
     def release(self) -> None:
         """Frees a slot."""
         self._active -= 1
-        while self._waiting and self._has_room():
-            waiter = self._waiting.popleft()
-            if not waiter.done():
-                self._active += 1
-                waiter.set_result(None)
+        self._admit_waiting()
+
+    @property
+    def busy(self) -> bool:
+        """Whether any call is in flight or waiting."""
+        return bool(self._active or self._waiting)
+
+    @property
+    def slots_held(self) -> int:
+        """The share, or the calls in flight while they still exceed a share that was cut."""
+        return max(self.ceiling, self._active)
+
+    def set_share(self, slots: int) -> None:
+        """Keeps to so many of the concurrent calls, and to the same part of each rate."""
+        joining, self.ceiling = not self.slots_held, slots
+        if self.slots_held:
+            for pacer in filter(None, (self.requests, self.tokens)):
+                pacer.set_share(self.slots_held / self.limits.concurrency)
+            # The worker that had these slots may have only just sent a call.
+            if joining and self.requests and self.requests.delay() <= 0:
+                self.requests.charge(slots / self.limits.concurrency)
+        self._admit_waiting()
 
     def succeeded(self) -> None:
         """Notes an answered call."""
         self.successes += 1
-        self._allowed = min(self.ceiling, self._allowed + 1 / self._allowed)
+        self._allowed = min(self.limits.concurrency, self._allowed + 1 / self._allowed)
 
     def throttled(self, sent_at: float) -> None:
         """Notes a 429. Calls that were already in flight at the last cut do not cut again."""
         if sent_at > self._throttled_at:
-            self._allowed = max(1.0, self._allowed / 2)
+            self._allowed = max(1.0, min(self._allowed, self.slots_held) / 2)
             self._throttled_at = time.monotonic()
 
     def pause(self, seconds: float) -> None:
         """Holds back every caller of the endpoint."""
         self.state.paused_until = max(self.state.paused_until, time.time() + seconds)
+
+    def _admit_waiting(self) -> None:
+        while self._waiting and self._has_room():
+            waiter = self._waiting.popleft()
+            if not waiter.done():
+                self._active += 1
+                waiter.set_result(None)
 
     def _has_room(self) -> bool:
         return self._active < min(int(self._allowed), self.ceiling)
@@ -113,11 +151,30 @@ class Limiter:
 
 
 _states: WeakValueDictionary[str, EndpointState] = WeakValueDictionary()
-_limiters: WeakValueDictionary[tuple[object, ...], Limiter] = WeakValueDictionary()
+_limiters: WeakValueDictionary[str, Limiter] = WeakValueDictionary()
+_registering = threading.Lock()
+_in_a_cluster = threading.Event()
 
 
 def limiter_for(key: str, limits: Limits) -> Limiter:
     """The limiter of an endpoint. Callers that state the same limits share one; all share its pauses."""
-    state = _states.setdefault(key, EndpointState())
-    rates = (limits.concurrency, limits.requests_per_minute, getattr(limits, "tokens_per_minute", None))
-    return _limiters.setdefault((key, *rates), Limiter(state, limits))
+    with _registering:
+        limiter = Limiter(_states.setdefault(key, EndpointState(digest(key))), limits)
+        if _in_a_cluster.is_set():
+            limiter.ceiling = 0
+        return _limiters.setdefault(limiter.name, limiter)
+
+
+def join_cluster() -> None:
+    """From now on, a new limiter admits nothing until it is given a share."""
+    _in_a_cluster.set()
+
+
+def all_limiters() -> list[Limiter]:
+    """The limiters that are in use in this process."""
+    with _registering:
+        return list(_limiters.values())
+
+
+def _rates(limits: Limits) -> tuple[float | None, ...]:
+    return limits.concurrency, limits.requests_per_minute, getattr(limits, "tokens_per_minute", None)

@@ -1,44 +1,30 @@
 """Runs and their batches."""
 
 import contextlib
-import os
-import socket
+import shutil
 from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from evalcore.net.secrets import scrub
 from evalcore.schema.errors import NotFoundError, StoreError, UsageError
 from evalcore.schema.plan import Plan
 from evalcore.schema.run import Batch, Run, RunStatus, Summary
 from evalcore.store import plans
-from evalcore.store.database import lock, reading, writing
-from evalcore.store.tables import now
+from evalcore.store.database import home, lock, reading, writing
+from evalcore.store.presence import is_present
+from evalcore.store.presence import this_process as this_process
+from evalcore.store.tables import all_tables, now
 from evalcore.store.tables.core import batches, runs
 
 SILENCE_BEFORE_DEAD = timedelta(seconds=60)
 
 
-def this_process() -> str:
-    """This process, as `Run.owner` names it."""
-    return f"{socket.gethostname()}:{os.getpid()}"
-
-
 def is_alive(run: Run) -> bool:
     """Whether a process is still working on the run."""
-    if run.status != "running" or now() - run.heartbeat_at > SILENCE_BEFORE_DEAD:
-        return False
-    host, _, pid = (run.owner or "").rpartition(":")
-    if host != socket.gethostname():
-        return True
-    import psutil
-
-    try:
-        return bool(psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE)
-    except psutil.NoSuchProcess:
-        return False
+    return run.status == "running" and is_present(run.owner or "", now() - run.heartbeat_at, SILENCE_BEFORE_DEAD)
 
 
 def create(run: Run, plan: Plan, work: Iterable[Batch]) -> None:
@@ -103,22 +89,37 @@ def reopen(run_id: str, budget_usd: float | None) -> None:
 def request_stop(run_id: str, reason: str, status: RunStatus = "interrupted") -> None:
     """Sets the stop flag, which every worker on the run watches."""
     query = update(runs).filter_by(id=run_id, status="running")
+    # The first reason stands, except that an interrupt overrides a gentler stop.
+    unset = runs.c.stop_status.is_distinct_from(status) if status == "interrupted" else runs.c.stop_status.is_(None)
     with writing() as db:
-        unless_set = query if status == "interrupted" else query.filter_by(stop_status=None)
-        db.execute(unless_set.values(stop_status=status, stop_reason=reason))
+        db.execute(query.where(unset).values(stop_status=status, stop_reason=reason))
 
 
 def abandon(run_id: str, reason: str) -> None:
-    """Marks a run that was left without a summary as interrupted, if the store can still be written."""
-    with contextlib.suppress(StoreError), writing() as db:
-        left = {"status": "interrupted", "stop_status": "interrupted", "stop_reason": scrub(reason)}
-        db.execute(update(runs).filter_by(id=run_id, status="running").values(left))
+    """Marks a run that this process leaves without a summary as interrupted, if the store can still be written."""
+    with contextlib.suppress(StoreError):
+        _mark_interrupted(scrub(reason), id=run_id, owner=this_process())
+
+
+def declare_dead(run: Run, reason: str) -> bool:
+    """Marks a run as interrupted, unless it has shown a sign of life since it was read."""
+    return _mark_interrupted(reason, id=run.id, heartbeat_at=run.heartbeat_at)
 
 
 def finish(summary: Summary) -> None:
     """Ends a run with its summary."""
     ending = summary.model_dump(include={"status", "stop_reason", "finished_at"})
     change(summary.run_id, **ending, summary=summary.model_dump(mode="json"))
+
+
+def remove(run_id: str) -> None:
+    """Deletes a run with all that belongs to it."""
+    with writing() as db:
+        for table in reversed(all_tables().sorted_tables):
+            if "run_id" in table.c:
+                db.execute(delete(table).filter_by(run_id=run_id))
+        db.execute(delete(runs).filter_by(id=run_id))
+    shutil.rmtree(home() / "results" / run_id, ignore_errors=True)
 
 
 def add_batches(run_id: str, positions: Iterable[list[int]], attempt: int) -> list[int]:
@@ -136,6 +137,12 @@ def get_batches(run_id: str, **columns: int) -> list[Batch]:
     with reading() as db:
         rows = db.execute(select(batches).filter_by(run_id=run_id, **columns).order_by("number")).mappings()
         return [Batch.model_validate(dict(row)) for row in rows]
+
+
+def _mark_interrupted(reason: str, **columns: object) -> bool:
+    left = {"status": "interrupted", "stop_status": "interrupted", "stop_reason": reason}
+    with writing() as db:
+        return bool(db.execute(update(runs).filter_by(status="running", **columns).values(left)).rowcount)
 
 
 def _get(db: Connection, run_id: str) -> Run:

@@ -1,0 +1,134 @@
+"""Keeps a Prefect server's deployments in step with the stored plans."""
+
+import contextlib
+import functools
+import re
+from collections.abc import Iterator
+from itertools import count
+from typing import Any
+from uuid import UUID
+
+from prefect import Flow
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas.actions import DeploymentScheduleCreate
+from prefect.client.schemas.filters import DeploymentFilter, DeploymentFilterTags
+from prefect.client.schemas.responses import DeploymentResponse
+from prefect.client.schemas.schedules import CronSchedule
+from prefect.exceptions import ObjectNotFound
+from prefect.utilities.callables import parameter_schema
+
+from evalcore.flows.run_plan import resume_run, run_plan
+from evalcore.report.markdown import escaped
+from evalcore.schema.base import Record, digest
+from evalcore.schema.schedule import Cadence, cadence_of
+from evalcore.store import plans
+from evalcore.store.database import home
+from evalcore.store.plans import StoredPlan
+from evalcore.store.service import store_id
+
+_PAGE = 200
+
+
+class Wanted(Record):
+    """A deployment as it should be."""
+
+    name: str
+    description: str
+    plan: str | None = None
+    """A stored plan's id; None for the deployment that resumes runs."""
+    cadence: Cadence | None = None
+    tags: list[str] = []
+
+
+def reconcile(client: SyncPrefectClient) -> None:
+    """Deploys each plan that is not archived, and removes the deployments of the others.
+
+    One that is already right is left alone, with its coming runs and a pause made in the UI.
+    """
+    # Listed first, so that a plan which another process deploys meanwhile is not taken for a leftover.
+    existing = {deployment.name: deployment for deployment in deployed(client)}
+    for wanted in [_for_resuming(), *map(_for_plan, plans.listed())]:
+        old = existing.pop(wanted.name, None)
+        if not old or old.version != _version(wanted):
+            _deploy(client, wanted)
+    for leftover in existing.values():
+        with contextlib.suppress(ObjectNotFound):
+            client.delete_deployment(leftover.id)
+
+
+def deployment_id(client: SyncPrefectClient, plan: StoredPlan | None) -> UUID:
+    """The deployment of a plan, or the one that resumes runs. It is made if it is not there yet."""
+    wanted = _for_plan(plan) if plan else _for_resuming()
+    try:
+        return client.read_deployment_by_name(f"{_flow(wanted).name}/{wanted.name}").id
+    except ObjectNotFound:
+        return _deploy(client, wanted)
+
+
+def deployed(client: SyncPrefectClient) -> Iterator[DeploymentResponse]:
+    """This store's deployments."""
+    for offset in count(step=_PAGE):
+        page = client.read_deployments(deployment_filter=of_this_store(), limit=_PAGE, offset=offset)
+        yield from page
+        if len(page) < _PAGE:
+            return
+
+
+def of_this_store() -> DeploymentFilter:
+    """Tells this store's deployments from those of other stores that use the same server."""
+    return DeploymentFilter(tags=DeploymentFilterTags(all_=[_store_tag()]))
+
+
+def home_folder() -> dict[str, str]:
+    """A step of `prefect.yaml`. A worker has a working folder of its own, so it needs an absolute path."""
+    return {"path": str(home())}
+
+
+def _for_plan(stored: StoredPlan) -> Wanted:
+    plan = stored.load()
+    label = re.sub(r"[/%&<>?#]", "-", f"{plan.project}: {plan.name}")
+    return Wanted(
+        name=f"{label} ({digest([store_id(), stored.id], 6)})",
+        description=escaped(plan.description or f"Runs {plan.name}, of {plan.workspace}/{plan.project}."),
+        plan=stored.id,
+        cadence=cadence_of(plan.schedule) if plan.schedule else None,
+        tags=[plan.project],
+    )
+
+
+def _for_resuming() -> Wanted:
+    return Wanted(name=f"Resume a run ({store_id()})", description=resume_run.description or "")
+
+
+def _flow(wanted: Wanted) -> Flow[Any, Any]:
+    return run_plan if wanted.plan else resume_run
+
+
+def _version(wanted: Wanted) -> str:
+    return digest([wanted.model_dump(), _form(_flow(wanted))], 8)
+
+
+@functools.cache
+def _form(flow: Flow[Any, Any]) -> dict[str, Any]:
+    return parameter_schema(flow).model_dump_for_openapi()
+
+
+def _store_tag() -> str:
+    return f"evalcore-{store_id()}"
+
+
+def _deploy(client: SyncPrefectClient, wanted: Wanted) -> UUID:
+    flow, cadence = _flow(wanted), wanted.cadence
+    schedules = [CronSchedule(cron=cadence.cron, timezone=cadence.timezone)] if cadence else []
+    return client.create_deployment(
+        flow_id=client.create_flow_from_name(flow.name),
+        name=wanted.name,
+        version=_version(wanted),
+        description=wanted.description,
+        entrypoint=f"{flow.fn.__module__}.{flow.fn.__name__}",
+        parameters={"plan": wanted.plan} if wanted.plan else {},
+        parameter_openapi_schema=_form(flow),
+        enforce_parameter_schema=True,
+        schedules=[DeploymentScheduleCreate(schedule=schedule, slug="cadence") for schedule in schedules],
+        tags=[_store_tag(), *wanted.tags],
+    )

@@ -1,0 +1,112 @@
+"""`up`, `schedules`, `notices` and `prune`."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from evalcore.cli.app import EnvFiles, JsonFlag, ProjectOption, WorkspaceOption, app, print_json
+
+if TYPE_CHECKING:
+    from evalcore.store.service import Service
+
+
+@app.command()
+def up(
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The web app's port.")] = 8420,
+    host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 opens it to a team.")] = "127.0.0.1",
+    public_url: Annotated[
+        str | None, typer.Option(metavar="URL", envvar="EVALCORE_PUBLIC_URL", help="Where people reach the web app.")
+    ] = None,
+    prefect_port: Annotated[
+        int | None, typer.Option(min=0, max=65535, metavar="N", help="Prefect's port. By default 4200, if it is free.")
+    ] = None,
+    prefect_url: Annotated[str | None, typer.Option(metavar="URL", help="Where people reach Prefect's UI.")] = None,
+    env_file: EnvFiles = None,
+) -> None:
+    """Start the web app, a Prefect server with its UI, and the runner of schedules and webhooks."""
+    from evalcore.deployments.serving import Addresses, serve
+    from evalcore.report.terminal import say
+    from evalcore.web.app import create_app
+
+    addresses = Addresses(host, port, public_url, prefect_port, prefect_url)
+    say("Starting. The first time takes longest.", stderr=True)
+    serve(addresses, create_app, _show_addresses, lambda text: say(text, stderr=True))
+    say("Stopped.", stderr=True)
+
+
+@app.command()
+def schedules(as_json: JsonFlag = False, env_file: EnvFiles = None) -> None:
+    """List the plans that run by themselves, and when they run next."""
+    from evalcore.api import scheduling
+    from evalcore.report.terminal import say, show_table
+    from evalcore.store.service import running_service
+
+    found = scheduling.schedules()
+    if as_json:
+        print_json(found)
+    elif found:
+        rows = ((one.project, one.plan, one.cron, f"{one.next_run:%a %Y-%m-%d %H:%M} {one.timezone}") for one in found)
+        show_table(("project", "plan", "cron", "next run"), rows)
+        idle = [] if running_service() else ["Schedules fire only while `evalcore up` runs."]
+        warn([warning for one in found for warning in one.warnings] + idle)
+    else:
+        say("No stored plan has a schedule. Add `schedule: nightly` to a plan file, and `evalcore sync` it.")
+
+
+@app.command()
+def notices(
+    url: Annotated[str, typer.Argument(metavar="URL", help="'${NAME}' of a Slack-style webhook's address, or off.")],
+    project: ProjectOption = None,
+    workspace: WorkspaceOption = "default",
+) -> None:
+    """Say where a scheduled run that regressed, or could not finish, is posted."""
+    from evalcore.api import scheduling
+    from evalcore.report.terminal import say
+
+    warn(scheduling.set_notices(None if url == "off" else url, workspace, project or ""))
+    say(f"Notices of {project or workspace} " + ("are off." if url == "off" else f"go to {url}."))
+
+
+@app.command()
+def prune(
+    older_than: Annotated[float | None, typer.Option(min=0, metavar="DAYS", help="Only runs older than this.")] = None,
+    keep: Annotated[int | None, typer.Option(min=0, metavar="N", help="Keep each plan's newest N runs.")] = None,
+    project: ProjectOption = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be deleted.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Delete old runs. Baselines are kept."""
+    from evalcore.api import pruning
+    from evalcore.report.terminal import say
+
+    pruned = pruning.prune(older_than, keep, project, dry_run=dry_run)
+    if as_json:
+        print_json(pruned)
+        return
+    for run_id, reason in pruned.kept.items():
+        say(f"Kept {run_id}: {reason}.")
+    say(f"{'Would delete' if dry_run else 'Deleted'}: {', '.join(pruned.deleted) or 'no run'}.")
+
+
+def warn(warnings: list[str]) -> None:
+    """Shows what the person should mend."""
+    from evalcore.report.terminal import say
+
+    for warning in warnings:
+        say(warning, "yellow", stderr=True)
+
+
+def _show_addresses(service: "Service") -> None:
+    from evalcore.store.service import service_file
+    from evalcore.web.access import first_sign_in_link
+
+    # The output of a service ends up in logs, and this password opens everything.
+    password = service.prefect.auth if sys.stdout.isatty() else f"prefect.auth in {service_file()}"
+    lines = {
+        "Web app": service.public_url,
+        "Sign in": first_sign_in_link(service.public_url),
+        "Prefect UI": service.prefect_ui_url + (f"  (password: {password})" if service.prefect.auth else ""),
+        "Webhooks": f"{service.public_url}/webhooks/github, /gitlab or /token",
+    }
+    print(*(f"{label:<12}{text}" for label, text in lines.items()), "Ctrl-C stops it.", sep="\n", flush=True)

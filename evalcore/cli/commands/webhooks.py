@@ -1,0 +1,111 @@
+"""`webhook` and `trigger`."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from evalcore.cli.app import EnvFiles, JsonFlag, app, new_group, print_json
+from evalcore.cli.commands.operations import warn
+from evalcore.cli.commands.plans import StoredPlanArgument
+
+webhook_group = new_group("Say which deliveries from CI start which plans.")
+app.add_typer(webhook_group, name="webhook")
+
+RuleArgument = Annotated[str, typer.Argument(metavar="NAME", help="The rule's name.")]
+Agent = Annotated[str | None, typer.Option(metavar="NAME", help="A saved agent to test instead of the plan's.")]
+
+
+@webhook_group.command()
+def add(
+    name: RuleArgument,
+    source: Annotated[Literal["github", "gitlab", "token"], typer.Option(help="Who delivers.")],
+    secret: Annotated[str, typer.Option(metavar="'${NAME}'", help="The variable that holds the secret or token.")],
+    plan: Annotated[list[str], typer.Option(help="A stored plan to start; repeat it for more.")],
+    event: Annotated[list[str] | None, typer.Option(help="push, pull_request, deployment or dispatch.")] = None,
+    branch: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Only these branches.")] = None,
+    repository: Annotated[str | None, typer.Option(metavar="OWNER/NAME", help="Only this repository.")] = None,
+    agent: Agent = None,
+    status_token: Annotated[str | None, typer.Option(metavar="'${NAME}'", help="Post commit statuses with it.")] = None,
+    status_to: Annotated[Literal["github", "gitlab"] | None, typer.Option(help="By default the source.")] = None,
+    api_url: Annotated[str | None, typer.Option(metavar="URL", help="The API of a self-hosted forge.")] = None,
+    env_file: EnvFiles = None,
+) -> None:
+    """Save a rule, or replace one."""
+    from evalcore.api import webhooks
+    from evalcore.report.terminal import say
+    from evalcore.store.service import public_url
+
+    status = {"to": status_to or source, "token": status_token, "api_url": api_url}
+    rule = {"source": source, "secret": secret, "plans": plan, "events": event or [], "branches": branch or []}
+    more = {
+        "repository": repository,
+        "agent": agent,
+        "status": status if status_token or status_to or api_url else None,
+    }
+    warn(webhooks.save_rule(name, rule | more))
+    say(f"Saved. Deliver to {public_url() or 'the address of `evalcore up`, at '}/webhooks/{source}")
+
+
+@webhook_group.command("list")
+def list_rules(as_json: JsonFlag = False) -> None:
+    """List the rules."""
+    from evalcore.report.terminal import say, show_table
+    from evalcore.store import hooks, plans
+
+    rules, names = hooks.rules(), {plan.id: plan.name for plan in plans.listed(archived=True)}
+    if as_json:
+        print_json(rules)
+    elif rules:
+        rows = (
+            (
+                name,
+                rule.source,
+                *(", ".join(part) for part in (rule.events, rule.branches, (names[p] for p in rule.plans))),
+            )
+            for name, rule in rules.items()
+        )
+        show_table(("rule", "source", "events", "branches", "plans"), rows)
+    else:
+        say("No rule is saved. `evalcore webhook add` saves one.")
+
+
+@webhook_group.command()
+def remove(name: RuleArgument) -> None:
+    """Delete a rule."""
+    from evalcore.api import webhooks
+
+    webhooks.remove_rule(name)
+
+
+@app.command()
+def trigger(
+    plan: StoredPlanArgument,
+    wait: Annotated[bool, typer.Option("--wait", help="Wait for the result, and exit with the gate's code.")] = False,
+    agent: Agent = None,
+    commit: Annotated[str | None, typer.Option(metavar="SHA", help="By default the CI job's.")] = None,
+    branch: Annotated[str | None, typer.Option(metavar="NAME", help="By default the CI job's.")] = None,
+    timeout: Annotated[float, typer.Option(min=1, metavar="SECONDS", help="The longest to wait.")] = 3600,
+    as_json: JsonFlag = False,
+    env_file: EnvFiles = None,
+) -> None:
+    """Start a stored plan on `evalcore up`: the one running here, or the one at EVALCORE_URL."""
+    from evalcore.api import triggering
+    from evalcore.report.terminal import say, show_summary
+    from evalcore.schema.errors import EvalcoreError, UsageError
+
+    started = triggering.trigger(plan, agent, commit, branch)
+    say(f"Started {started.plan} as flow run {started.flow_run_id}", stderr=wait or as_json)
+    if not wait:
+        if as_json:
+            print_json(started)
+        return
+    status = triggering.wait_for_trigger(started, timeout)
+    if status.url:
+        say(f"Report: {status.url}", stderr=True)
+    if not status.summary:
+        raise (UsageError if status.exit_code == UsageError.exit_code else EvalcoreError)(status.message)
+    if as_json:
+        print_json(status.summary)
+    else:
+        show_summary(status.summary, [])
+    raise typer.Exit(status.summary.exit_code)

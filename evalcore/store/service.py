@@ -1,0 +1,88 @@
+"""What a running `evalcore up` leaves in the home folder, for other processes to find it by."""
+
+import os
+import secrets
+import tempfile
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from evalcore.schema.base import Record
+from evalcore.store.database import home, upsert, writing
+from evalcore.store.saved import Shelf
+from evalcore.store.tables import now
+from evalcore.store.tables.core import saved
+
+
+class Server(Record):
+    """A Prefect server."""
+
+    api_url: str
+    auth: str | None = None
+    """`user:password`."""
+
+    def environment(self) -> dict[str, str]:
+        """What points a process at it."""
+        return {"PREFECT_API_URL": self.api_url} | ({"PREFECT_API_AUTH_STRING": self.auth} if self.auth else {})
+
+
+class Service(Record):
+    """What a running `evalcore up` tells the other processes that share its home folder."""
+
+    prefect: Server
+    prefect_ui_url: str
+    local_url: str
+    public_url: str
+    trigger_token: str
+    variables: list[str]
+    """The names of the environment variables that its runs will have."""
+
+
+def service_file() -> Path:
+    """The private file that holds the `Service`."""
+    return home() / "up.json"
+
+
+def service_lock() -> FileLock:
+    """Held while `evalcore up` runs. Unlike a file or a process id, it never outlives a crash."""
+    return FileLock(home() / "up.lock")
+
+
+def running_service() -> Service | None:
+    """The `evalcore up` of this home folder, if it is running."""
+    try:
+        recorded = service_file().read_bytes()
+        with service_lock().acquire(blocking=False):
+            return None
+    except Timeout:
+        return Service.model_validate_json(recorded)
+    except OSError:
+        return None
+
+
+def public_url() -> str | None:
+    """Where people reach the web app, with no slash at its end."""
+    service = running_service()
+    return service.public_url if service else os.environ.get("EVALCORE_PUBLIC_URL", "").rstrip("/") or None
+
+
+def run_url(run_id: str) -> str | None:
+    """The address of a run's page."""
+    return (base := public_url()) and f"{base}/runs/{run_id}"
+
+
+def store_id() -> str:
+    """A name for this store that stays the same, by whichever address it is reached."""
+    shelf = Shelf("settings", "")
+    if not shelf.get("store"):
+        row = {"workspace": "", "project": "", "kind": "settings", "name": "store", "state": {}, "origin": "command"}
+        with writing() as db:
+            upsert(db, saved, [row | {"spec": {"id": secrets.token_hex(3)}, "updated_at": now()}], replace=False)
+    return str(shelf.require("store").spec["id"])
+
+
+def write_private(path: Path, text: str) -> None:
+    """Writes a file that only its owner can read, and that is never seen half written."""
+    with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
+        draft.write(text)
+    Path(draft.name).replace(path)

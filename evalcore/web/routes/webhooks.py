@@ -1,0 +1,37 @@
+"""The receiver for CI. It needs no login: each delivery is verified by its own signature or token."""
+
+import contextlib
+from collections.abc import Iterator
+from uuid import UUID
+
+from fastapi import APIRouter, HTTPException, Request
+from starlette.concurrency import run_in_threadpool
+
+from evalcore.api import webhooks
+from evalcore.deployments.deliveries import Delivery
+from evalcore.schema.webhook import Source, Started, TriggerStatus
+
+router = APIRouter(prefix="/webhooks")
+
+
+@router.post("/{source}")
+async def receive(source: Source, request: Request) -> dict[str, list[Started]]:
+    """Starts the plans that the rules pick."""
+    delivery = Delivery(source, request.headers, await request.body())
+    with _refusing():
+        return {"started": await run_in_threadpool(webhooks.receive, delivery)}
+
+
+@router.get("/runs/{flow_run_id}")
+def status(flow_run_id: UUID, request: Request) -> TriggerStatus:
+    """How a triggered run stands."""
+    with _refusing():
+        return webhooks.trigger_status(Delivery("token", request.headers), flow_run_id)
+
+
+@contextlib.contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except webhooks.UnverifiedError as error:
+        raise HTTPException(401, str(error)) from None
