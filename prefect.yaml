@@ -29,3 +29,11 @@ deployments:
   - name: resume-run
     entrypoint: evalcore.flows.run_plan.resume_run
     work_pool: *work_pool
+
+  - name: leaderboard
+    entrypoint: evalcore.flows.groups.leaderboard
+    work_pool: *work_pool
+
+  - name: model-change
+    entrypoint: evalcore.flows.groups.model_change
+    work_pool: *work_pool

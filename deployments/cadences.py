@@ -5,7 +5,7 @@ import functools
 import re
 from collections.abc import Iterator
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from prefect import Flow
@@ -17,9 +17,10 @@ from prefect.client.schemas.schedules import CronSchedule
 from prefect.exceptions import ObjectNotFound
 from prefect.utilities.callables import parameter_schema
 
+from evalcore.flows.groups import leaderboard, model_change
 from evalcore.flows.run_plan import resume_run, run_plan
 from evalcore.report.markdown import escaped
-from evalcore.schema.base import Record, digest
+from evalcore.schema.base import digest
 from evalcore.schema.schedule import Cadence, cadence_of
 from evalcore.store import plans
 from evalcore.store.database import home
@@ -27,17 +28,22 @@ from evalcore.store.plans import StoredPlan
 from evalcore.store.service import store_id
 
 _PAGE = 200
+_ON_DEMAND: dict[Flow[Any, Any], str] = {
+    resume_run: "Resume a run",
+    leaderboard: "Rank models",
+    model_change: "Check a model change",
+}
 
 
-class Wanted(Record):
+class Wanted(NamedTuple):
     """A deployment as it should be."""
 
     name: str
     description: str
+    flow: Flow[Any, Any]
     plan: str | None = None
-    """A stored plan's id; None for the deployment that resumes runs."""
     cadence: Cadence | None = None
-    tags: list[str] = []
+    tags: tuple[str, ...] = ()
 
 
 def reconcile(client: SyncPrefectClient) -> None:
@@ -47,7 +53,7 @@ def reconcile(client: SyncPrefectClient) -> None:
     """
     # Listed first, so that a plan which another process deploys meanwhile is not taken for a leftover.
     existing = {deployment.name: deployment for deployment in deployed(client)}
-    for wanted in [_for_resuming(), *map(_for_plan, plans.listed())]:
+    for wanted in [*map(_for_flow, _ON_DEMAND), *map(_for_plan, plans.listed())]:
         old = existing.pop(wanted.name, None)
         if not old or old.version != _version(wanted):
             _deploy(client, wanted)
@@ -58,9 +64,9 @@ def reconcile(client: SyncPrefectClient) -> None:
 
 def deployment_id(client: SyncPrefectClient, plan: StoredPlan | None) -> UUID:
     """The deployment of a plan, or the one that resumes runs. It is made if it is not there yet."""
-    wanted = _for_plan(plan) if plan else _for_resuming()
+    wanted = _for_plan(plan) if plan else _for_flow(resume_run)
     try:
-        return client.read_deployment_by_name(f"{_flow(wanted).name}/{wanted.name}").id
+        return client.read_deployment_by_name(f"{wanted.flow.name}/{wanted.name}").id
     except ObjectNotFound:
         return _deploy(client, wanted)
 
@@ -90,22 +96,19 @@ def _for_plan(stored: StoredPlan) -> Wanted:
     return Wanted(
         name=f"{label} ({digest([store_id(), stored.id], 6)})",
         description=escaped(plan.description or f"Runs {plan.name}, of {plan.workspace}/{plan.project}."),
+        flow=run_plan,
         plan=stored.id,
         cadence=cadence_of(plan.schedule) if plan.schedule else None,
-        tags=[plan.project],
+        tags=(plan.project,),
     )
 
 
-def _for_resuming() -> Wanted:
-    return Wanted(name=f"Resume a run ({store_id()})", description=resume_run.description or "")
-
-
-def _flow(wanted: Wanted) -> Flow[Any, Any]:
-    return run_plan if wanted.plan else resume_run
+def _for_flow(flow: Flow[Any, Any]) -> Wanted:
+    return Wanted(f"{_ON_DEMAND[flow]} ({store_id()})", flow.description or "", flow)
 
 
 def _version(wanted: Wanted) -> str:
-    return digest([wanted.model_dump(), _form(_flow(wanted))], 8)
+    return digest([wanted.description, wanted.cadence, _form(wanted.flow)], 8)
 
 
 @functools.cache
@@ -118,7 +121,7 @@ def _store_tag() -> str:
 
 
 def _deploy(client: SyncPrefectClient, wanted: Wanted) -> UUID:
-    flow, cadence = _flow(wanted), wanted.cadence
+    flow, cadence = wanted.flow, wanted.cadence
     schedules = [CronSchedule(cron=cadence.cron, timezone=cadence.timezone)] if cadence else []
     return client.create_deployment(
         flow_id=client.create_flow_from_name(flow.name),
