@@ -75,6 +75,8 @@ def _check_columns(assembly: Assembly, name: str, dataset: DatasetVersion) -> No
         "the target": target.columns | ({"output"} if recorded and "tools_called" not in dataset.fields else set())
     }
     for metric in assembly.metrics:
+        if metric.across_repeats and assembly.plan.repeats < 2:
+            raise UsageError(f"the metric `{metric.name}` compares a case's repeats; set `repeats` to 2 or more")
         needs[f"the metric `{metric.name}`"] = frozenset(metric.case_needs())
         for missing in metric.target_needs() - target.carries:
             mend = f"; set target.response.{missing}" if missing in ("retrieved", "tool_calls") else ""

@@ -1,6 +1,6 @@
 """Files that belong to a run, such as recordings. They are in SQL because workers share no disk."""
 
-from sqlalchemy import select
+from sqlalchemy import insert, literal, select
 
 from evalcore.schema.errors import NotFoundError
 from evalcore.store.database import reading, upsert, writing
@@ -20,3 +20,10 @@ def load(run_id: str, attachment_id: str) -> tuple[str, bytes]:
     if not found:
         raise NotFoundError(f"run {run_id} has no attachment `{attachment_id}`")
     return found.media_type, found.data
+
+
+def copy_all(from_run: str, to_run: str) -> None:
+    """Gives one run the files of another."""
+    files = select(literal(to_run), attachments.c.id, attachments.c.media_type, attachments.c.data)
+    with writing() as db:
+        db.execute(insert(attachments).from_select(list(attachments.c), files.where(attachments.c.run_id == from_run)))
