@@ -8,6 +8,8 @@ from typing import Literal
 
 from pydantic import Field
 
+from evalcore.api.datasets import list_datasets
+from evalcore.datasets.attached import tests_name
 from evalcore.engine.progress import progress_of
 from evalcore.schema.base import Name, Record, validate
 from evalcore.schema.case import Case
@@ -16,6 +18,7 @@ from evalcore.schema.result import RowResult
 from evalcore.schema.run import Run, RunStatus, Summary
 from evalcore.schema.text import as_text
 from evalcore.store import browsing, datasets, plans, results, runs
+from evalcore.store.catalog import StoredDataset
 from evalcore.store.plans import StoredPlan
 from evalcore.store.saved import Shelf
 
@@ -106,13 +109,21 @@ def projects(workspace: str, project: str | None = None, *, archived: bool = Fal
     return standings
 
 
+def own_datasets(project: str, workspace: str) -> list[StoredDataset]:
+    """A project's datasets, without those that only gather an agent's tests."""
+    gathered = {tests_name(agent.name) for agent in Shelf("agent", workspace, project).all()}
+    return [dataset for dataset in list_datasets(project, workspace) if dataset.name not in gathered]
+
+
 def trend_of(past: list[Run]) -> list[Summary]:
     """The runs whose pass rates belong on one line: complete ones, of a whole dataset."""
     whole = (run for run in past if run.status == "completed" and run.details.whole_dataset and not run.group_id)
     return [run.summary for run in whole if run.summary]
 
 
-def list_runs(workspace: str, project: str | None = None, plan: str | None = None, page: int = 1, size: int = PAGE_SIZE) -> list[RunBrief]:
+def list_runs(
+    workspace: str, project: str | None = None, plan: str | None = None, page: int = 1, size: int = PAGE_SIZE
+) -> list[RunBrief]:
     """A page of runs, newest first."""
     found = runs.listed(workspace=workspace, project=project, plan_name=plan, limit=size, offset=(page - 1) * size)
     return [brief(run) for run in found]

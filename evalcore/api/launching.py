@@ -8,7 +8,7 @@ from typing import ParamSpec
 
 from pydantic import Field
 
-from evalcore.api import running
+from evalcore.api import agents, running
 from evalcore.engine.estimate import Estimate, estimate
 from evalcore.engine.preflight import preflight
 from evalcore.engine.prepare import prepare, reopen
@@ -41,6 +41,18 @@ class RunChoices(Spec):
         return RunOptions(trigger="web", **self.model_dump())
 
 
+class AgentRun(Spec):
+    """Which tests to run on a saved agent: by default, all that are attached to it."""
+
+    agent: str
+    dataset: str | None = None
+    """Take the tests from this dataset instead."""
+    cases: list[str] = []
+    """Only the tests with these ids."""
+    attach: bool = False
+    """Also attach them to the agent."""
+
+
 def stored_plan(plan_id: str, workspace: str) -> plans.StoredPlan:
     """A workspace's plan by its id."""
     stored = plans.get(plan_id)
@@ -69,6 +81,18 @@ def estimate_run(source: PlanSource, choices: RunChoices) -> Estimate:
 def start_run(source: PlanSource, choices: RunChoices) -> Run:
     """Checks a plan and starts it."""
     return launch(prepare(source, choices.options()))
+
+
+def run_agent_tests(wanted: AgentRun, project: str, workspace: str) -> Run:
+    """Checks some tests and starts them on an agent."""
+    agent, cases = wanted.agent, wanted.cases
+    source, options = agents.agent_tests(agent, project, dataset=wanted.dataset, cases=cases, workspace=workspace)
+    options = options.model_copy(update={"trigger": "web"})
+    if wanted.attach and wanted.dataset:
+        # Tests that cannot run on the agent would stop all its others from running, so they are checked first.
+        preflight(source, options)
+        agents.attach_tests(agent, wanted.dataset, project, cases=cases, workspace=workspace)
+    return launch(prepare(source, options))
 
 
 def resume_run(run: Run, budget_usd: float | None = None) -> Run:

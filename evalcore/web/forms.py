@@ -55,6 +55,12 @@ class Control:
         words = " ".join(_SPELLINGS.get(word, word) for word in self.key.split("_"))
         return words[:1].upper() + words[1:]
 
+    def offer(self, choices: list[Any], chosen: list[Any]) -> None:
+        """Turns it into boxes to tick. What is chosen already stays on offer, in its order."""
+        self.widget, self.kind, self.value = "boxes", "item", [_quoted(value) for value in chosen]
+        offered = [*chosen, *(choice for choice in choices if choice not in chosen)]
+        self.options = [(_quoted(choice), _worded(choice)) for choice in offered]
+
     def __getitem__(self, key: str) -> "Control":
         return {child.key: child for child in self.children}[key]
 
@@ -86,8 +92,8 @@ def read_form(posted: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _read_value(kind: str, text: str, where: str) -> Any:
-    if kind == "group":
-        return _Parts()
+    if kind in ("group", "list"):
+        return _Parts(is_list=kind == "list")
     if kind == "lines":
         return [line for line in text.split("\n") if line.strip()]
     if kind in ("text", "text-or-null"):
@@ -99,11 +105,14 @@ def _with_lists(value: Any) -> Any:
     if not isinstance(value, _Parts):
         return value
     items = {key: _with_lists(item) for key, item in value.items()}
-    return list(items.values()) if any(key.startswith("#") for key in items) else items
+    return list(items.values()) if value.is_list or any(key.startswith("#") for key in items) else items
 
 
 class _Parts(dict[str, Any]):
     """Made from the names of fields, unlike what a person typed, whose keys may start with `#` too."""
+
+    def __init__(self, *, is_list: bool = False) -> None:
+        self.is_list = is_list
 
 
 async def _posted(request: Request) -> dict[str, Any]:
@@ -173,8 +182,7 @@ class _Builder:
 
     def _list(self, made: Control, item: Schema, values: Any) -> None:
         if "enum" in item and isinstance(values, list | None):
-            made.widget, made.kind, made.value = "boxes", "item", [_quoted(value) for value in values or ()]
-            made.options = [(_quoted(choice), _worded(choice)) for choice in item["enum"]]
+            made.offer(item["enum"], values or [])
         elif item.get("type") == "string" and (values is None or (values and all(map(_is_line, values)))):
             made.widget, made.kind, made.value = "lines", "lines", "\n".join(values or ())
 
@@ -191,4 +199,6 @@ def _quoted(value: Any) -> str:
 
 
 def _worded(choice: Any) -> str:
+    if isinstance(choice, dict):
+        return str(choice.get("name"))
     return "yes" if choice is True else "no" if choice is False else str(choice or "not set").replace("_", " ")

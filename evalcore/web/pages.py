@@ -10,7 +10,10 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from markupsafe import Markup, escape
 
 from evalcore.api.sharing import is_local, share_of
+from evalcore.report import blocks
 from evalcore.report.templating import environment
+from evalcore.schema.case import Case
+from evalcore.schema.result import RowResult
 
 PageNumber = Annotated[int, Query(alias="page", ge=1, le=10**7)]
 
@@ -43,7 +46,12 @@ def with_code(text: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
+def case_parts(case: Case) -> list[blocks.Block]:
+    """A test that has not been run, as the blocks that draw a row."""
+    return blocks.row_parts(case, RowResult(case_id=case.id, position=0))
+
+
 templates = environment(Path(__file__).with_name("templates"))
 templates.add_extension("jinja2.ext.do")
 templates.filters["with_code"] = with_code
-templates.globals |= {"link": link, "share_of": share_of, "is_local": is_local}
+templates.globals |= {"link": link, "share_of": share_of, "is_local": is_local, "case_parts": case_parts}

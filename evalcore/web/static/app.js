@@ -76,6 +76,7 @@ document.addEventListener("click", async (event) => {
   const { opens, closes, copies } = button?.dataset ?? {};
   if (opens) {
     const dialog = document.getElementById(opens);
+    dialog.querySelector("[data-from-opener]")?.setAttribute("value", button.value);
     dialog.showModal();
     dialog.querySelectorAll("[data-preview]").forEach(preview);
   }

@@ -1,0 +1,72 @@
+"""Datasets: their versions and tests, uploads, and attaching them to plans."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response, UploadFile
+
+from evalcore.api import agents, browsing, datasets, launching
+from evalcore.datasets.templates import SAMPLES, sample_csv
+from evalcore.store import plans
+from evalcore.web.access import Caller
+from evalcore.web.forms import Posted
+from evalcore.web.pages import PageNumber, as_download, link, page, see_other
+from evalcore.web.scope import OwnDataset, OwnProject
+from evalcore.web.uploads import LARGEST_UPLOAD, import_upload
+
+router = APIRouter(prefix="/datasets")
+
+
+@router.get("")
+def list_datasets(request: Request, user: Caller, project: OwnProject) -> Response:
+    return page(request, "datasets.html", project=project, datasets=browsing.own_datasets(project, user.workspace))
+
+
+@router.get("/cases")
+def show_dataset(
+    request: Request, user: Caller, project: OwnProject, dataset: OwnDataset, number: PageNumber = 1
+) -> Response:
+    place, size = (project, user.workspace), browsing.PAGE_SIZE
+    return page(
+        request,
+        "dataset.html",
+        project=project,
+        dataset=dataset,
+        versions=datasets.dataset_versions(dataset.name, *place),
+        tests=datasets.page_of_cases(dataset, (number - 1) * size, size),
+        number=number,
+        more=number * size < dataset.rows,
+        agents=agents.list_agents(*place),
+        plans=plans.listed(user.workspace, project),
+    )
+
+
+@router.get("/changes")
+def show_changes(request: Request, user: Caller, project: OwnProject, dataset: OwnDataset) -> Response:
+    old, new = (f"{dataset.name}@{number}" for number in (dataset.number - 1, dataset.number))
+    changes = datasets.diff_datasets(old, new, project, user.workspace)
+    return page(request, "dataset_changes.html", project=project, dataset=dataset, changes=changes)
+
+
+@router.post("/attach")
+def attach(user: Caller, project: OwnProject, dataset: OwnDataset, plan: Annotated[str, Form()]) -> Response:
+    stored = launching.stored_plan(plan, user.workspace)
+    datasets.attach_dataset(stored.id, dataset.name, workspace=user.workspace, origin="web")
+    return see_other(f"/plans/{stored.id}")
+
+
+@router.get("/upload")
+def upload_form(request: Request, user: Caller, project: OwnProject, agent: str = "") -> Response:
+    place = project, user.workspace
+    offered = {"agents": agents.list_agents(*place), "datasets": browsing.own_datasets(*place), "samples": SAMPLES}
+    return page(request, "upload.html", project=project, chosen_agent=agent, limit=LARGEST_UPLOAD, **offered)
+
+
+@router.post("/upload", max_body_size=LARGEST_UPLOAD)
+def upload(user: Caller, project: OwnProject, file: UploadFile, posted: Posted) -> Response:
+    stored = import_upload(file, posted, project, user.workspace)
+    return see_other(link("/datasets/cases", project=project, name=stored.name))
+
+
+@router.get("/sample")
+def sample(kind: str) -> Response:
+    return as_download(Response(sample_csv(kind).encode("utf-8-sig"), media_type="text/csv"), f"{kind}.csv")

@@ -1,0 +1,49 @@
+"""Files that a browser sends. They are kept in a folder of their own, under a name that cannot lead out of it."""
+
+import re
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any, Literal
+
+from starlette.datastructures import UploadFile
+
+from evalcore.api import datasets
+from evalcore.schema.base import Name, Spec, validate
+from evalcore.store.catalog import StoredDataset
+
+LARGEST_UPLOAD = 100 * 2**20
+
+
+class UploadSettings(Spec):
+    """What goes with an uploaded dataset."""
+
+    name: Name | None = None
+    """The file's name by default."""
+    needs: Literal["criteria", "tool_calls"] | None = None
+    """A field that every row must have."""
+    language: Name | None = None
+    """For rows that name none."""
+    columns: dict[str, str | None] = {}
+    sheet: str | None = None
+    agents: list[Name] = []
+    """The agents that get these tests."""
+    append: bool = False
+    """Keep the tests that the dataset has."""
+
+
+def keep(upload: UploadFile, folder: Path) -> Path:
+    """Copies an upload into a folder, under the last part of its name."""
+    name = re.sub(r"[\x00-\x1f:]", "_", re.split(r"[/\\]", upload.filename or "")[-1]).lstrip(".")
+    path = Path(tempfile.mkdtemp(dir=folder), name.encode(errors="replace")[-200:].decode(errors="ignore") or "upload")
+    with path.open("wb") as file:
+        shutil.copyfileobj(upload.file, file)
+    return path
+
+
+def import_upload(upload: UploadFile, settings: Any, project: str, workspace: str) -> StoredDataset:
+    """Stores an uploaded file as a dataset's next version."""
+    chosen = validate(UploadSettings, settings, "upload").model_dump()
+    with tempfile.TemporaryDirectory() as folder:
+        path = keep(upload, Path(folder))
+        return datasets.import_dataset(path, project, label=path.name, workspace=workspace, **chosen)
