@@ -4,8 +4,9 @@ import importlib
 import pkgutil
 from pathlib import Path
 
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
@@ -18,6 +19,8 @@ from evalcore.web.access import admit
 from evalcore.web.errors import PROTECTIONS, error_response, sent_by_script
 
 LARGEST_BODY = 2 * 2**20
+# The guard checks the token. This only has OpenAPI mention it.
+_DOCUMENT_TOKEN = Depends(HTTPBearer(auto_error=False))
 
 
 def create_app(public_url: str) -> FastAPI:
@@ -36,7 +39,8 @@ def create_app(public_url: str) -> FastAPI:
     app.state.public_url = public_url.rstrip("/")
     for module in pkgutil.iter_modules(routes.__path__):
         router = importlib.import_module(f"{routes.__name__}.{module.name}").router
-        app.include_router(router, include_in_schema=router.prefix.startswith("/api"))
+        is_api = router.prefix.startswith("/api")
+        app.include_router(router, include_in_schema=is_api, dependencies=[_DOCUMENT_TOKEN] * is_api)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (HTTPException, RequestValidationError, EvalcoreError, Exception):
         app.add_exception_handler(kind, error_response)
