@@ -19,7 +19,10 @@ _MARKS = {"pass": ("✓", "green"), "fail": ("✗", "red"), "error": ("!", "yell
 
 def carry_out_group_live(prepared: Sequence[Run], engine: Engine | None) -> None:
     """Runs prepared runs. Ctrl-C ends them with the rows so far."""
-    print(f"{len(prepared)} runs, {sum(run.total for run in prepared)} rows", file=sys.stderr)
+    print(
+        f"Running {sum(run.total for run in prepared)} rows: {printable(', '.join(map(_name, prepared)))}",
+        file=sys.stderr,
+    )
     # A user's function may print, and standard output is for the result alone.
     with contextlib.suppress(KeyboardInterrupt), _live_table(prepared), contextlib.redirect_stdout(sys.stderr):
         carry_out_group(prepared, engine)

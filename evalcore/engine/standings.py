@@ -45,7 +45,8 @@ def _standing(run: Run, plan: Plan) -> Standing:
         return Standing(**now._asdict(), model=model, status="running", pending=now.total - now.done, pass_rate=rate)
     summary = summary_of(run)
     standing = Standing(**dict(summary), model=model, incomplete=summary.gate.incomplete)
-    standing.agent_cost_reported = "target" not in summary.usage or summary.usage["target"].reported
+    if (used := summary.usage.get("target")) and used.reported:
+        standing.target_cost_usd = used.cost_usd
     if plan.target.type in ("agent", "http"):
         standing.routing = "confirmed" if echoes(summary.agent_versions, model) else "unconfirmed"
     return standing
@@ -53,7 +54,7 @@ def _standing(run: Run, plan: Plan) -> Standing:
 
 def _ranked(models: list[Standing], members: dict[str, Run]) -> list[Standing]:
     def order(model: Standing) -> tuple[float, ...]:
-        cost = math.inf if model.cost_usd is None else model.cost_usd
+        cost = math.inf if model.target_cost_usd is None else model.target_cost_usd
         return 1 if model.pass_rate is None else -model.pass_rate, cost, model.latency_ms.get("p50", math.inf)
 
     models = sorted(models, key=order)
@@ -102,7 +103,7 @@ def _notes(models: list[Standing], plan: Plan) -> Iterator[str]:
     unconfirmed = [model.model for model in models if model.routing == "unconfirmed" and model.pass_rate is not None]
     if unconfirmed:
         yield f"Routing is unconfirmed for {', '.join(unconfirmed)}: the agent's replies do not name the model."
-    if not all(model.agent_cost_reported for model in models):
+    if any(m.pass_rate is not None and m.target_cost_usd is None and m.cost_usd is not None for m in models):
         yield "Where the agent reports no cost of its own, the cost leaves it out."
     if getattr(plan.target, "price", None):
         yield "The target's `price` is applied to every model."

@@ -27,7 +27,7 @@ _TONES = {
 }
 _TONE_OF = {word: name for name, words in _TONES.items() for word in words.split("|")}
 # Thai, Lao, Japanese and Chinese have no spaces, and are compared a character at a time.
-_WORD = re.compile(r"\s+|[^\s!-/:-@\u0e00-\u0eff\u3000-\u9fff]+|.")
+_WORD = re.compile(r"\s*(?:[^\s!-/:-@\u0e00-\u0eff\u3000-\u9fff]+|.)", re.DOTALL)
 _SPEAKERS = {"user": "User", "assistant": "Agent", "system": "System", "tool": "Tool result"}
 _IN_TRANSCRIPT = {"id", "input", "conversation_history", "turns", "output", "retrieved"}
 
@@ -114,7 +114,7 @@ def row_parts(case: Case, row: RowResult) -> list[Block]:
     parts = [_block("split", parts=[column for column in columns if column])]
     if row.status == "fail" and case.answers and (reply := row.transcript.output):
         parts.append(_section("Against the expected answer", [diff(case.answers[0], reply, "Expected", "Reply")]))
-    return [part for part in (*parts, _section("Test", _expectations(case))) if part]
+    return [part for part in (*parts, _section("Test", _expectations(case), "test")) if part]
 
 
 def diff(before: str, after: str, before_label: str = "Before", after_label: str = "After") -> Block:
@@ -128,8 +128,8 @@ def diff(before: str, after: str, before_label: str = "Before", after_label: str
     left[-1] += "".join(old[was:])
     right[-1] += "".join(new[now:])
     sides = [
-        _block("side before", label=before_label, pieces=left),
-        _block("side after", label=after_label, pieces=right),
+        _block("side", label=before_label, pieces=left),
+        _block("side", label=after_label, pieces=right),
     ]
     return _block("diff", parts=sides)
 
@@ -146,7 +146,7 @@ def _side_by_side(case: Case, rows: dict[str, RowResult]) -> list[Block]:
         _block("column", label=label, badge=row.status, parts=[*_turns(case, row), *_verdicts(row)])
         for label, row in rows.items()
     ]
-    return [part for part in (_block("split", parts=columns), _section("Test", _expectations(case))) if part]
+    return [part for part in (_block("split", parts=columns), _section("Test", _expectations(case), "test")) if part]
 
 
 def _view(case: Case, row: RowResult, badge: str, parts: list[Block]) -> RowView:
@@ -191,7 +191,10 @@ def _turns(case: Case, row: RowResult) -> Iterator[Block]:
                 *(_block("item", label=f"Passage {n}", text=text) for n, text in passages),
             ],
         )
-    notes = [transcript.ended and f"Ended: {spaced(transcript.ended)}", row.cost_usd and formats.usd(row.cost_usd)]
+    notes = [
+        transcript.ended and f"Ended: {spaced(transcript.ended)}",
+        row.cost_usd and f"Cost: {formats.usd(row.cost_usd)}",
+    ]
     if any(notes):
         yield _block("", note=" · ".join(note for note in notes if note))
 
@@ -243,12 +246,14 @@ def _expectations(case: Case) -> Iterator[Block]:
     for key, value in case.flat().items():
         if key == "tool_calls":
             yield _block("code", label="Expected tool calls", text="\n".join(map(as_text, value)) or "none")
+        elif key == "tags":
+            yield from _details(key, ", ".join(dict.fromkeys(value)))
         elif key not in _IN_TRANSCRIPT:
             yield from _details(key, value)
 
 
-def _section(label: str, parts: Iterable[Block]) -> Block:
-    return _block("section", label=label, parts=listed) if (listed := list(parts)) else {}
+def _section(label: str, parts: Iterable[Block], style: str = "") -> Block:
+    return _block(f"section {style}".strip(), label=label, parts=listed) if (listed := list(parts)) else {}
 
 
 def _block(style: str, /, **keys: Unpack[Block]) -> Block:

@@ -70,7 +70,8 @@ class Standing(Record):
     pending: int
     latency_ms: dict[str, float] = {}
     cost_usd: float | None = None
-    agent_cost_reported: bool = True
+    target_cost_usd: float | None = None
+    """The model's own part of the cost, without the judge's. None if it is not known."""
     metrics: dict[str, MetricSummary] = {}
     routing: Routing | None = None
     """Whether the agent echoed this model. None where evalcore calls the model itself."""

@@ -2,17 +2,16 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from evalcore.api import leaderboards
 from evalcore.engine.sources import from_store
 from evalcore.engine.verification import Lineup
-from evalcore.schema.base import Record
 from evalcore.schema.transcript import Message
 from evalcore.store.plans import StoredPlan
 
 
-class Picks(Record):
+class Picks(BaseModel):
     """The models to compare, and what to run them on."""
 
     models: list[str] = Field([], max_length=100)

@@ -109,7 +109,7 @@ def verify(
         say(f"{check.model}: {check.state}", {"verified": "green", "failed": "red"}.get(check.state, ""))
         for label, text in (("error", check.error), ("output", check.output), ("routing", check.routing_note)):
             if text:
-                say(f"  {label}: {text}")
+                say(f"  {label}: " + text.replace("\n", "\n    "))
     raise typer.Exit(0 if all(check.state == "verified" for check in checks) else 2)
 
 
