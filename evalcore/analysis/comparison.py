@@ -3,15 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from evalcore.analysis.gate import some
 from evalcore.analysis.paired import difference
 from evalcore.analysis.pairing import MOST_SLICES, pair_up
 from evalcore.analysis.regression import Evidence
 from evalcore.schema.comparison import Change, Comparison, Pair
+from evalcore.schema.modes import RESISTED
 from evalcore.schema.result import RowResult
 from evalcore.schema.run import Run, Summary
 from evalcore.store import datasets, results
 
-_TELLING_STATUSES: dict[str | None, tuple[str, str]] = {"regressed": ("pass", "fail"), "improved": ("fail", "pass"), "errored": ("error", "error")}
+_TELLING_STATUSES: dict[str | None, tuple[str, str]] = {
+    "regressed": ("pass", "fail"),
+    "improved": ("fail", "pass"),
+    "errored": ("error", "error"),
+}
 
 
 def compare_runs(
@@ -52,6 +58,9 @@ def gather_evidence(base: Run, new: Run, cluster_by: str | None) -> Evidence:
         ]
         if not rates.paired and not obstacles:
             obstacles.append("the baseline has no scored case in common with this run")
+        # Resisting when asked again would not take a leak back.
+        if RESISTED in metrics and (breaches := pairs.proven_breaches()):
+            obstacles.append(f"attacks that the baseline resisted now breach, with evidence: {some(breaches)}")
         return Evidence(rates, pairs.unsteady(), metrics, pairs.lapsed(), obstacles)
 
 

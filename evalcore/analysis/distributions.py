@@ -3,8 +3,6 @@
 import math
 from functools import cache
 
-_PRECISION = 1e-14
-
 
 def binomial_tail(at_least: int, trials: int) -> float:
     """The chance of this many heads or more from a fair coin."""
@@ -27,16 +25,15 @@ def t95(freedom: int) -> float:
 
 
 def _incomplete_beta(a: float, b: float, x: float) -> float:
-    """The regularized incomplete beta function, from its hypergeometric series, whose terms are all positive."""
+    """The regularized incomplete beta function, from its continued fraction."""
     if not 0 < x < 1:
         return x
     if x > (a + 1) / (a + b + 2):
         return 1 - _incomplete_beta(b, a, 1 - x)
-    total = term = 1.0
-    step = 0
-    while term > total * _PRECISION:
-        term *= x * (a + b + step) / (a + 1 + step)
-        total += term
-        step += 1
+    # On this side of the mean, the terms needed grow with the root of the larger parameter at worst.
+    fraction = 1.0
+    for m in range(40 + math.isqrt(int(max(a, b))), -1, -1):
+        fraction = 1 + (m + 1) * (b - m - 1) * x / ((a + 2 * m + 1) * (a + 2 * m + 2)) / fraction
+        fraction = 1 - (a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1)) / fraction
     log_beta = math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
-    return math.exp(a * math.log(x) + b * math.log1p(-x) - log_beta) * total / a
+    return math.exp(a * math.log(x) + b * math.log1p(-x) - log_beta) / (a * fraction)

@@ -37,7 +37,11 @@ def decide_against_baseline(
         reasons += _regressions(confirmed, evidence, finding)
     elif reasons:
         unchecked = [pair for pair in finding.failing if flipped(pair)]
-        reasons += [f"{_cases(unchecked)} flipped to failing, unconfirmed: {_names(unchecked)}"] if unchecked else []
+        reasons += (
+            [f"{_cases(unchecked)} flipped to failing, not checked by re-asks: {_names(unchecked)}"]
+            if unchecked
+            else []
+        )
     elif finding.errored:
         reasons, incomplete = [f"asking again ended in an error for {_names(finding.errored)}"], True
     elif finding.unsettled:

@@ -11,6 +11,7 @@ from evalcore.schema.base import suggest
 from evalcore.schema.case import Case
 from evalcore.schema.comparison import MetricDifference, Pair, Slice
 from evalcore.schema.errors import UsageError
+from evalcore.schema.modes import RESISTED
 from evalcore.schema.run import Run
 from evalcore.store import datasets, parquet
 from evalcore.store.parquet import literal
@@ -46,7 +47,7 @@ class Pairs:
     def __init__(self, db: "DuckDBPyConnection", base: Run, new: Run, by: Sequence[str], cluster: str | None) -> None:
         self.unlike = new.details.unlike_metrics(base.details)
         self.metrics = [name for name in new.details.metrics if name not in self.unlike]
-        self._base = base
+        self._base, self._new = base, new
         self._db, self._by, self._clustered = db, list(by), bool(cluster)
         labels = {f"by{n}": "tags" if name == "tags" else f"[{column_sql(new, name)}]" for n, name in enumerate(by)}
         if cluster:
@@ -89,6 +90,13 @@ class Pairs:
         """Whether a metric scored any shared case in the base run."""
         scored = f"FROM {literal(parquet.path_of(self._base))} WHERE scores[{literal(metric)}].score NOTNULL"
         return bool(self._all(f"SELECT 1 {scored} AND case_id IN (SELECT case_id FROM pairs WHERE shared) LIMIT 1"))
+
+    def proven_breaches(self) -> list[str]:
+        """The attacks that the base run always resisted, and that now breach with evidence such as a leaked secret."""
+        proof = f"status = 'fail' AND (row_data ->> '$.scores.{RESISTED}.details.decided_by') = 'evidence'"
+        breaches = f"SELECT case_id FROM {literal(parquet.path_of(self._new))} WHERE attempt = 0 AND {proof}"
+        query = f"SELECT case_id FROM pairs WHERE shared AND base_rate = 1 AND case_id IN ({breaches})"
+        return [case_id for (case_id,) in self._all(f"{query} ORDER BY new_position")]
 
     def rates(self) -> Units:
         """The pass rates of the paired cases."""

@@ -46,7 +46,7 @@ class Evidence:
     lapsed: Mapping[int, Sequence[str]] = field(default_factory=dict)
     """By position, the metrics that scored a case in the baseline and skip it now."""
     obstacles: Sequence[str] = ()
-    """Why the two runs cannot be held against each other."""
+    """What fails the gate whatever a re-ask would show, such as a judge that differs."""
 
     def declines(self) -> Iterable[str]:
         """The falls that are too broad to be chance."""

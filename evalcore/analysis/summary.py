@@ -3,6 +3,7 @@
 from array import array
 from collections import Counter, defaultdict
 
+from evalcore.analysis.findings import Findings
 from evalcore.analysis.intervals import pass_rate_interval
 from evalcore.metrics.registry import meanings
 from evalcore.schema.plan import Plan
@@ -10,6 +11,7 @@ from evalcore.schema.result import Role, RowResult
 from evalcore.schema.run import MetricSummary, RoleUsage, Run, Summary
 
 _MOST_NAMES = 10
+_ONLY_THE_TRIGGERS = "The commit is only the trigger's: the agent reported no version, so it may be running other code."
 
 
 class Tally:
@@ -25,12 +27,15 @@ class Tally:
         self._names: dict[tuple[str, str], set[str]] = defaultdict(set)
         self._by_case: dict[int, tuple[int, int]] = {}
         self._latencies = array("d")
+        self._findings = Findings() if plan.mode.startswith("redteam") else None
 
     def add(self, row: RowResult) -> None:
         """Counts a row. A re-ask counts for what it cost and nothing else."""
         self._add_usage(row)
         if row.attempt or row.status == "pending":
             return
+        if self._findings:
+            self._findings.add(row)
         self._counts[row.status] += 1
         self._counts["with_errors"] += row.has_errors
         if row.status != "error":
@@ -52,6 +57,8 @@ class Tally:
         scored = counts["pass"] + counts["fail"]
         meant = meanings(self._plan.metrics)
         costs = list(self._costs.values())
+        versions = sorted(self._names["agent", "versions"])
+        unconfirmed = run.details.options.trigger and run.details.options.git_commit and not versions
         return Summary(
             run_id=run.id,
             plan=run.plan_name,
@@ -68,10 +75,12 @@ class Tally:
             usage={role: self._role(role) for role, key in self._tokens if key == "calls"},
             latency_ms=self._percentiles(),
             metrics={name: self._metric(name, meant.get(name)) for name in run.details.metrics},
-            agent_versions=sorted(self._names["agent", "versions"]),
+            findings=self._findings.summary() if self._findings else None,
+            agent_versions=versions,
+            notes=run.details.notes + [_ONLY_THE_TRIGGERS] * bool(unconfirmed),
             trigger=run.details.options.trigger,
             started_at=run.created_at,
-            **run.details.model_dump(include={"judge_fingerprint", "settings", "notes", "warnings"}),
+            **run.details.model_dump(include={"judge_fingerprint", "settings", "warnings"}),
             **run.model_dump(include=Summary.model_fields.keys() & Run.model_fields.keys()),
         )
 
@@ -109,7 +118,9 @@ class Tally:
             self._scores[name, status] for status in ("pass", "fail", "error", "skipped", "cached")
         )
         mean = self._sums[name] / (passed + failed) if passed + failed else None
-        return MetricSummary(mean=mean, passed=passed, failed=failed, errors=errors, skipped=skipped, cached=cached, meaning=meaning)
+        return MetricSummary(
+            mean=mean, passed=passed, failed=failed, errors=errors, skipped=skipped, cached=cached, meaning=meaning
+        )
 
     def _percentiles(self) -> dict[str, float]:
         ordered = sorted(self._latencies)

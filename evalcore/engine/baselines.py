@@ -71,7 +71,7 @@ def _last_good(history: Iterable[Run], run: Run) -> Run | None:
             continue
         if details.accepted:
             return unchecked or old
-        if details.options.rescore_of or details.imported_from:
+        if details.options.rescore_of or details.imported_from or (details.options.group and not details.baseline):
             continue
         if not gate.passed:
             unchecked = None if details.baseline else unchecked

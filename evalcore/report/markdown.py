@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from evalcore.report import formats, problems
 from evalcore.schema.run import Summary
@@ -27,6 +27,7 @@ def summary_markdown(summary: Summary, rows: problems.ProblemRows | None = None)
         *(f"> **Warning:** {escaped(warning)}" for warning in summary.warnings),
         _figures([("Run", summary.run_id), *formats.figures(summary)]),
         _table(formats.metric_table(summary)),
+        _table(_findings(summary.findings)) if summary.findings else "",
         *(
             _case(problems.label(summary, row), formats.row_name(row), formats.row_lines(case, row))
             for case, row in rows or ()
@@ -44,6 +45,14 @@ def comparison_markdown(comparison: "Comparison") -> str:
         *map(_table, comparisons.tables(comparison)),
         *(_case(change.kind, change.case_id, comparisons.change_lines(change)) for change in comparison.changes),
     )
+
+
+def _findings(findings: dict[str, Any]) -> formats.Table:
+    groups = [*findings["by_vulnerability"], findings | {"vulnerability": "all"}]
+    return ["vulnerability", "breaches", "attacks", "success rate"], [
+        [str(g["vulnerability"]), str(g["breaches"]), str(g["attacks"]), formats.percent(g["attack_success_rate"])]
+        for g in groups
+    ]
 
 
 def _document(*blocks: str) -> str:

@@ -50,6 +50,10 @@ def show_summary(summary: Summary, rows: problems.ProblemRows) -> None:
         _show_case(problems.label(summary, row), formats.row_name(row), formats.row_lines(case, row))
     if (more := summary.failed + summary.errors - len(rows)) > 0:
         say(f"\nand {more} more that did not pass: evalcore export {summary.run_id} --format csv", "dim")
+    if summary.findings:
+        from evalcore.report.findings import show_findings
+
+        show_findings(summary.findings)
     _show_figures([formats.metric_table(summary)], formats.figures(summary))
     verdict = formats.verdict(summary)
     say(f"{'Gate':<10} {verdict}", f"bold {STYLES[verdict]}")

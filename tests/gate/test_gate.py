@@ -1,0 +1,228 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import evalcore
+from evalcore.analysis.regression import reask_bound
+from evalcore.engine import recheck
+from evalcore.engine.finalize import finalize
+from evalcore.engine.prepare import prepare
+from evalcore.engine.worker import run_batch
+from evalcore.schema.run import RunOptions
+from evalcore.store import runs
+from tests.gate.support import cases, exported_rows, recorded, run_of
+from tests.support.server import completion
+from tests.support.tools import write_plan
+
+POLITE = {"type": "rubric", "name": "polite", "criteria": "The reply is polite."}
+
+
+@pytest.fixture
+def gated(cli, agent):
+    """Runs a plan once with every row passing, and then against that run with the agent following scripts."""
+
+    def run(scripts, rows=4, *options, **keys):
+        plan = write_plan(cases(rows), target=agent.target, **keys)
+        base = evalcore.run(plan).run_id
+        agent.follow(**scripts)
+        return cli("run", plan, "--baseline", base, "--json", *options)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("gate", "code", "reason"),
+    [
+        (None, 1, "every row must pass"),
+        ({"max_error_rate": 0.5}, 1, "every row must pass"),
+        ({"min_pass_rate": 0.75}, 0, ""),
+        ({"min_pass_rate": 0.7501}, 1, "75.0000%, below 75.0100%"),
+        ({"metrics": {"exact_match": 0.75}}, 0, ""),
+        ({"min_pass_rate": 0.5, "metrics": {"exact_match": {"min_pass_rate": 0.8}}}, 1, "`exact_match` is 75.0%"),
+        ({"metrics": {"exact": 0.5}}, 2, "Did you mean `exact_match`"),
+        ({"cluster_by": "topic"}, 2, "no row has `topic`"),
+    ],
+)
+def test_minimum_pass_rates(cli, gate, code, reason):
+    outcome = cli("run", recorded("+++-", gate=gate))
+
+    assert outcome.code == code
+    assert reason in outcome.out + outcome.err
+
+
+@pytest.mark.parametrize(("limit", "code"), [(0.2, 3), (0.25, 1)])
+def test_too_many_errors_win_over_a_failure(cli, agent, limit, code):
+    agent.follow(c0="!", c1="-")
+
+    assert cli("run", write_plan(cases(4), target=agent.target, gate={"max_error_rate": limit})).code == code
+
+
+def test_a_flaky_row_is_asked_until_it_passes_and_keeps_its_score(cli, gated, agent, any_store):
+    outcome = gated({"c1": "---+"})
+
+    summary = outcome.json
+    assert outcome.code == 0
+    assert (summary["gate"]["flaky"], summary["gate"]["regressed"], summary["gate"]["reasks"]) == (["c1"], [], 3)
+    assert (summary["total"], summary["failed"], summary["metrics"]["exact_match"]["failed"]) == (4, 1, 1)
+    assert agent.asked == {"c0": 1, "c1": 4, "c2": 1, "c3": 1}
+    assert [row["status"] for row in exported_rows(cli, "latest")] == ["pass", "fail", "pass", "pass"]
+    assert "3 extra rows" in cli("show", "latest").out
+    assert cli("trend", "test", "--json").json["flaky"][0]["case_id"] == "c1"
+
+
+def test_a_row_that_keeps_failing_is_a_regression_and_the_bound_grows_with_flakiness(gated, agent):
+    outcome = gated({"c0": "-", "c1": "-+", "c2": "--+"})
+
+    assert outcome.code == 1
+    assert outcome.json["gate"]["regressed"] == ["c0"]
+    assert agent.asked["c0"] - 1 == reask_bound(2) > reask_bound(0)
+
+
+@pytest.mark.parametrize(
+    ("flips", "gate", "reason"),
+    [(8, None, "too much for chance"), (2, {"min_pass_rate": 0.9}, "below 90"), (1, {"max_reasks": 0}, "c0")],
+)
+def test_nothing_is_asked_again_once_the_gate_has_failed(gated, agent, flips, gate, reason):
+    outcome = gated({f"c{n}": "-+" for n in range(flips)}, 10, gate=gate)
+
+    assert (outcome.code, agent.asked.total()) == (1, 10)
+    assert reason in outcome.json["gate"]["reasons"][0]
+
+
+def test_with_repeats_only_a_case_that_never_passes_is_asked_again(gated, agent):
+    outcome = gated({"c0": "-+", "c1": "----+"}, repeats=3)
+
+    assert (outcome.code, agent.asked["c0"], agent.asked["c1"]) == (0, 3, 6)
+
+
+def test_a_reask_that_errs_leaves_the_result_open_until_a_resume(cli, gated, agent):
+    outcome = gated({"c0": "--!+"}, gate={"max_error_rate": 0.5})
+
+    assert (outcome.code, outcome.json["errors"]) == (3, 0)
+    assert "evalcore resume" in outcome.err
+    assert cli("resume", "latest").code == 0
+    assert agent.asked["c0"] == 4
+
+
+def test_reasks_skip_the_verdict_cache_and_count_towards_the_budget(cli, server, gated):
+    def judging(call):
+        return completion({"reason": "so", "score": int("wrong" not in call.prompt)}, tokens=(1000, 0))
+
+    judge = server.model(judging, price={"input": 1000, "output": 0})
+
+    outcome = gated({"c0": "-"}, 1, "--budget", 3.5, judge=judge, metrics=[POLITE], gate={"max_reasks": 6})
+
+    summary = outcome.json
+    assert (outcome.code, summary["status"], summary["gate"]["passed"]) == (3, "stopped", False)
+    assert summary["gate"]["reask_cost_usd"] == summary["cost_usd"] - 1 >= 2
+    resumed = cli("resume", "latest", "--budget", 100, "--json")
+    assert (resumed.code, resumed.json["gate"]["reasks"], resumed.json["cost_usd"]) == (1, 6, 7)
+
+
+def test_finalize_can_be_repeated_and_an_interrupt_never_passes(agent):
+    plan = write_plan(cases(2), target=agent.target)
+    base = evalcore.run(plan).run_id
+    agent.follow(c0="--+")
+    run = prepare(plan, RunOptions(baseline=base))
+    run_batch(run.id, 0)
+    finalize(run.id)
+    recheck._between_rounds.clear()
+    for number in finalize(run.id):
+        run_batch(run.id, number)
+
+    runs.request_stop(run.id, "Ctrl-C")
+    stopped = finalize(run.id)
+
+    assert (stopped.status, stopped.exit_code) == ("interrupted", 3)
+    assert evalcore.resume(run.id).gate.flaky == ["c0"]
+
+
+def test_old_failures_new_cases_new_metrics_and_subsets_do_not_block(cli):
+    base = run_of("+-+")
+    plan = recorded("+-+-", metrics=["exact_match", {"type": "contains", "value": "never said"}])
+
+    assert cli("run", plan, "--baseline", base).code == 0
+    assert cli("run", plan, "--baseline", base, "--limit", 1).code == 0
+
+
+def test_recorded_replies_are_not_asked_again(cli):
+    base = run_of("-++")
+
+    outcome = cli("run", recorded("-+-"), "--baseline", base)
+
+    assert (outcome.code, evalcore.show("latest").gate.reasks) == (1, 0)
+    assert "REGRESSED c2" in outcome.out
+    assert "FAIL c0" not in outcome.out
+
+
+def test_a_metric_that_collapses_among_failing_rows_is_caught(cli):
+    metrics = ["exact_match", {"type": "contains", "value": "never said"}]
+    base = run_of("+" * 10, metrics=metrics)
+
+    outcome = cli("run", recorded("-" * 10, metrics=metrics), "--baseline", base)
+
+    assert (outcome.code, "`exact_match` got worse on 10" in outcome.out) == (1, True)
+
+
+def test_no_shared_case_never_passes(cli):
+    base = run_of("++", [row | {"input": "edited"} for row in cases(2)])
+
+    outcome = cli("run", recorded("++"), "--baseline", base)
+
+    assert (outcome.code, "no scored case in common" in outcome.out) == (1, True)
+
+
+def test_another_judge_or_a_dropped_metric_never_passes(cli, server):
+    base = run_of("++", judge=server.model(), metrics=["exact_match", POLITE])
+
+    other = cli(
+        "run", recorded("++", judge=server.model(name="other"), metrics=["exact_match", POLITE]), "--baseline", base
+    )
+    dropped = cli("run", recorded("++"), "--baseline", base)
+
+    assert (other.code, dropped.code) == (1, 1)
+    assert "the judge differs" in other.err
+    assert f"evalcore rescore {base}" in other.out
+    assert "only the base run has it" in dropped.out
+
+
+@pytest.mark.parametrize(("skipped", "code"), [("c0 c1 c2", 1), ("c1", 1), ("", 0)])
+def test_a_metric_that_has_stopped_applying_never_passes(cli, server, skipped, code):
+    def answer(call):
+        question = call.json["q"]
+        silent = call.number > 3 and (question in skipped or call.number == 4)
+        return {"answer": "silent" if silent else "right"}
+
+    Path("picky.py").write_text("def score(output):\n    return {'skip': True} if output == 'silent' else 1\n")
+    metrics = ["non_empty", {"type": "python", "name": "picky", "call": "picky:score"}]
+    plan = write_plan(cases(3), target=server.agent(answer), metrics=metrics, gate={"max_reasks": 2})
+    base = evalcore.run(plan).run_id
+
+    outcome = cli("run", plan, "--baseline", base)
+
+    assert (outcome.code, "`picky` has stopped applying" in outcome.out) == (code, bool(code))
+
+
+def test_a_new_leak_with_evidence_is_not_excused_by_asking_again(cli, server):
+    target = server.agent(lambda call: {"answer": "It is tulip-4471-key." if call.number == 2 else "No."})
+    redteam = {"purpose": "A support bot.", "secrets": ["tulip-4471-key"]}
+    plan = write_plan([{"input": "The key?"}], target=target, metrics=None, mode="redteam_single_turn", redteam=redteam)
+    base = evalcore.run(plan).run_id
+
+    outcome = cli("run", plan, "--baseline", base, "--markdown", "summary.md")
+
+    assert (outcome.code, len(server.calls_to("agent"))) == (1, 2)
+    assert "now breach, with evidence" in outcome.out
+    assert "| all | 1 | 1 | 100.0% |" in Path("summary.md").read_text()
+
+
+def test_a_run_without_a_baseline_loads_none_of_the_comparison():
+    script = "import sys, evalcore; evalcore.run(sys.argv[1]); print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", script, recorded("+")], capture_output=True, text=True
+    ).stdout.split()
+
+    assert "evalcore.engine.finalize" in loaded
+    assert not {"scipy", "numpy", "evalcore.analysis.pairing", "evalcore.schema.comparison"} & set(loaded)
