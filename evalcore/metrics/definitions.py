@@ -52,7 +52,7 @@ class Defined(Labelling):
     def scheme(self) -> Scheme:
         found = self.definition
         given = {name: texts for name in found.settings if (texts := getattr(self, name))}
-        rules = given.pop("rules") if found.each == "rule" else ()
+        rules = given.pop("rules", ()) if found.each == "rule" else ()
         brief = [f"{name.replace('_', ' ').capitalize()}:\n" + "\n".join(texts) for name, texts in given.items()]
         brief += [f"Rule {number}: {rule}" for number, rule in enumerate(rules, 1)]
         shared = {name: getattr(found, name) for name in Scheme._fields if name in Definition.model_fields}

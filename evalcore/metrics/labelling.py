@@ -27,8 +27,9 @@ _VERDICT = '{"reason": "...", "label": "..."}'
 _FORMS = {
     None: f"Answer with one JSON object: {_VERDICT}. Write the reason first, in a few sentences that point to what "
     "decides the matter, and then pick the one label that follows from it.",
-    "reply_claim": "The section `parts` numbers the parts of what the assistant said by their first words; each runs to the start of the "
-    f'next. Answer with one JSON object that has a key for every part: {{"1": [{_CLAIM}], "2": [...]}}. Each list has '
+    "reply_claim": "The section `parts` numbers the parts of what the assistant said by their first words; "
+    "each runs to the start of the next. "
+    f'Answer with one JSON object that has a key for every part: {{"1": [{_CLAIM}], "2": [...]}}. Each list has '
     "an entry for every claim in that part, and is never empty.",
     "expected_claim": "Answer with one JSON object that has a key for every accepted answer: "
     f'{{"1": [{_CLAIM}], "2": [...]}}. Each list has an entry for every claim in that answer, and is never empty.',

@@ -23,8 +23,9 @@ _PLAIN = str.maketrans(dict.fromkeys("\u00a0\u2009\u202f", " ") | dict.fromkeys(
 _START, _END = r"(?<![A-Za-z0-9])(?<!\d[-.,/])", r"(?![A-Za-z0-9]|[-.,/]\d)"
 # What a number is said to be decides between kinds that look alike, and one in ten of any passes a checksum.
 _SOMETHING_ELSE = re.compile(
-    r"(\b(order|invoice|tracking|ticket|ref|reference|transaction|txn|utr|booking|pnr|serial|isbn|imei|sku|case (no|number|id)|code|"
-    r"timestamp|version|licen[cs]e|total|amount|rs|inr|usd|eur)\b|ऑर्डर|ಆರ್ಡರ್|订单号?)(\W{0,3}(number|no|id|is|was|of|नंबर|ಸಂಖ್ಯೆ))*\W{0,5}$"
+    r"(\b(order|invoice|tracking|ticket|ref|reference|transaction|txn|utr|booking|pnr|serial|isbn|imei|sku|"
+    r"case (no|number|id)|code|timestamp|version|licen[cs]e|total|amount|rs|inr|usd|eur)\b|ऑर्डर|ಆರ್ಡರ್|订单号?)"
+    r"(\W{0,3}(number|no|id|is|was|of|नंबर|ಸಂಖ್ಯೆ))*\W{0,5}$"
     r"|[$€£₹] ?$",
     re.IGNORECASE,
 )
@@ -38,7 +39,8 @@ _PHONE_WORDS = re.compile(
 )
 # North America's form, a national number in groups after its trunk zero, and an Indian mobile number.
 _PHONE_FORM = re.compile(
-    r"(1[-. ]?)?(\([2-9]\d\d\) ?|[2-9]\d\d[-. ])\d{3}[-. ]\d{4}|(?=(\D*\d){10,12}$)\(?0[1-9]\d{0,3}\)?([-. ]\d{2,8}){1,4}"
+    r"(1[-. ]?)?(\([2-9]\d\d\) ?|[2-9]\d\d[-. ])\d{3}[-. ]\d{4}"
+    r"|(?=(\D*\d){10,12}$)\(?0[1-9]\d{0,3}\)?([-. ]\d{2,8}){1,4}"
     r"|(91[- ]?|0)?[6-9]\d{4}[- ]?\d{5}"
 )
 _DATE_OR_FIGURE = re.compile(

@@ -42,12 +42,17 @@ def metric_class(kind: str) -> type[Metric]:
     return next(value for value in own if isinstance(value, type) and issubclass(value, Metric))
 
 
-def build_metric(spec: dict[str, Any], where: str) -> Metric:
-    """The metric that an entry describes. `${NAME}` in its settings stays text, as a dataset's cells need."""
-    kind = spec.get("type")
+def require_type(kind: object, where: str) -> str:
+    """A type that a person wrote, which must be in the catalog."""
     if not isinstance(kind, str) or kind not in metric_files():
         problem = f"unknown type `{kind}`" if kind else "add the key `type`"
         raise UsageError(f"{where}: {problem}. {suggest(str(kind), metric_files())}")
+    return kind
+
+
+def build_metric(spec: dict[str, Any], where: str) -> Metric:
+    """The metric that an entry describes. `${NAME}` in its settings stays text, as a dataset's cells need."""
+    kind = require_type(spec.get("type"), where)
     return validate(metric_class(kind), {"name": kind} | spec, where)
 
 

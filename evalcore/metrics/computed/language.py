@@ -7,10 +7,14 @@ from pydantic import field_validator
 from evalcore.metrics.base import Measurement, Metric, MetricContext, NotApplicableError, Sample
 from evalcore.metrics.text import word_count
 
-_NAMES = dict(
-    pair.split(":")
-    for pair in ["arabic:ar", "assamese:as", "bengali:bn", "chinese:zh", "czech:cs", "danish:da", "dutch:nl", "english:en", "finnish:fi", "french:fr", "german:de", "greek:el", "gujarati:gu", "hebrew:he", "hindi:hi", "indonesian:id", "italian:it", "japanese:ja", "kannada:kn", "korean:ko", "malay:ms", "malayalam:ml", "marathi:mr", "nepali:ne", "norwegian:no", "odia:or", "persian:fa", "polish:pl", "portuguese:pt", "punjabi:pa", "romanian:ro", "russian:ru", "spanish:es", "swahili:sw", "swedish:sv", "tamil:ta", "telugu:te", "thai:th", "turkish:tr", "ukrainian:uk", "urdu:ur", "vietnamese:vi"]
+_NAMED = (
+    "arabic:ar assamese:as bengali:bn chinese:zh czech:cs danish:da dutch:nl english:en finnish:fi french:fr "
+    "german:de greek:el gujarati:gu hebrew:he hindi:hi indonesian:id italian:it japanese:ja kannada:kn korean:ko "
+    "malay:ms malayalam:ml marathi:mr nepali:ne norwegian:no odia:or persian:fa polish:pl portuguese:pt punjabi:pa "
+    "romanian:ro russian:ru spanish:es swahili:sw swedish:sv tamil:ta telugu:te thai:th turkish:tr ukrainian:uk "
+    "urdu:ur vietnamese:vi "
 )
+_NAMES = dict(pair.split(":") for pair in _NAMED.split())
 # These, and the three-letter codes, are rarely what an agent speaks, and they draw short texts from their neighbours.
 _UNLIKELY = ("sa", "la", "eo", "vo", "an", "oc", "wa")
 _FEW_WORDS = 4

@@ -1,0 +1,183 @@
+"""`metrics`, `preset`, `rescore`, `agreement`, `label` and `check-judge`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from evalcore.cli.app import EngineOption, EnvFiles, JsonFlag, RunArgument, WorkspaceOption, app, new_group, print_json
+
+preset_group = new_group("Save metrics with their settings, for plans to use by name.")
+app.add_typer(preset_group, name="preset")
+
+JudgeOption = Annotated[str | None, typer.Option(metavar="MODEL", help="A model's name, or a judge's keys as {...}.")]
+RowsOption = Annotated[int, typer.Option(min=0, help="How many rows that disagree to show.")]
+
+
+def _setting(text: str, where: str) -> Any:
+    """A plain name as it is; keys and values from `{...}` or from a file."""
+    from evalcore.engine.sources import PLAN_SUFFIXES, parse_document, read_document
+
+    if text.lstrip().startswith("{"):
+        return parse_document(text, where)
+    return read_document(Path(text)) if text.lower().endswith(PLAN_SUFFIXES) else text
+
+
+@app.command()
+def metrics(
+    kind: Annotated[str | None, typer.Argument(metavar="[TYPE]", help="One metric to show in full.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """List the metrics with their parameters, inputs and thresholds."""
+    from evalcore.api.metrics import catalog
+    from evalcore.report.terminal import say, show_table
+
+    listed = catalog(kind)
+    if as_json:
+        print_json(listed)
+        return
+    family = None
+    for info in listed:
+        if not kind and family != (family := info.family):
+            say()
+            say(family.capitalize(), "bold underline")
+        needs = f"; needs {', '.join(info.needs)}" if info.needs else ""
+        say(f"{info.type} ({f'{info.meaning}; ' if info.meaning else ''}threshold {info.threshold:g}{needs})", "bold")
+        say(f"  {info.summary}")
+        if info.parameters and kind:
+            rows = ((p.brief(), " | ".join(map(str, p.choices or [p.type])), p.description) for p in info.parameters)
+            show_table(("parameter", "takes", "meaning"), rows)
+        elif info.parameters:
+            say(f"  Parameters: {', '.join(parameter.brief() for parameter in info.parameters)}", "dim")
+
+
+@preset_group.command("save")
+def save_preset(
+    name: str,
+    metric: Annotated[str, typer.Argument(help="The metric as {type: ..., ...}, or a YAML or JSON file of it.")],
+    workspace: WorkspaceOption = "default",
+) -> None:
+    """Save a metric, for plans to use as {preset: NAME}."""
+    from evalcore.api.metrics import save_preset
+    from evalcore.report.terminal import say
+
+    spec = _setting(metric, "the metric")
+    saved = save_preset(name, {"type": spec} if isinstance(spec, str) else spec, workspace=workspace)
+    say(f"Saved. Under a plan's metrics, write: - preset: {saved.name}")
+
+
+@preset_group.command("list")
+def list_presets(as_json: JsonFlag = False, workspace: WorkspaceOption = "default") -> None:
+    """List the presets."""
+    from evalcore.api.metrics import presets
+    from evalcore.report.terminal import say, show_table
+    from evalcore.schema.text import as_text
+
+    saved = presets(workspace)
+    if as_json:
+        print_json(saved)
+    elif saved:
+        show_table(("preset", "metric"), ((item.name, as_text(item.spec)) for item in saved))
+    else:
+        say("There are no presets yet. Save one with `evalcore preset save`.")
+
+
+@preset_group.command("remove")
+def remove_preset(name: str, workspace: WorkspaceOption = "default") -> None:
+    """Delete a preset. Earlier runs keep what they used."""
+    from evalcore.api.metrics import remove_preset
+
+    remove_preset(name, workspace)
+
+
+@app.command()
+def rescore(
+    run: Annotated[str, typer.Argument(metavar="RUN", help="A run's id, a prefix, `latest`, or a baseline file.")],
+    plan: Annotated[str | None, typer.Option(help="Score with this plan's metrics, judge and gate.")] = None,
+    metric: Annotated[
+        list[str] | None, typer.Option(help="A type, or {type: ..., ...}. These replace the plan's metrics.")
+    ] = None,
+    judge: JudgeOption = None,
+    cache: Annotated[bool, typer.Option(help="Reuse the judge's earlier verdicts.")] = True,
+    budget: Annotated[float | None, typer.Option(metavar="USD", help="Stop when this much is spent.")] = None,
+    as_json: JsonFlag = False,
+    engine: EngineOption = None,
+    env_file: EnvFiles = None,
+) -> None:
+    """Score a run's replies again as a new run, without calling the target."""
+    from evalcore.api.rescoring import start_rescore
+    from evalcore.cli.live import carry_out_live, present
+
+    chosen = [_setting(text, "--metric") for text in metric or ()]
+    other = _setting(judge, "--judge") if judge else None
+    summary = carry_out_live(
+        start_rescore(run, plan, metrics=chosen, judge=other, cache=cache, budget_usd=budget), engine
+    )
+    present(summary, as_json=as_json)
+    raise typer.Exit(summary.exit_code)
+
+
+@app.command()
+def agreement(
+    source: Annotated[
+        str, typer.Argument(metavar="RUN|FILE", help="A run, or a file of verdicts and labels.")
+    ] = "latest",
+    metric: Annotated[str | None, typer.Option(help="The metric's name, or a file's column of verdicts.")] = None,
+    labels: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column of people's labels.")] = None,
+    rows: RowsOption = 10,
+    as_json: JsonFlag = False,
+) -> None:
+    """Compare a metric's verdicts with people's labels."""
+    from evalcore.api.agreement import agreement
+    from evalcore.report.agreement import show_agreement
+
+    found = agreement(source, metric, column=labels)
+    print_json(found) if as_json else show_agreement(found, rows)
+
+
+@app.command()
+def label(
+    run: RunArgument,
+    case: Annotated[str, typer.Argument(help="The case's id.")],
+    metric: Annotated[str, typer.Argument(help="The metric's name.")],
+    verdict: Annotated[Literal["pass", "fail", "none"], typer.Argument(help="`none` takes a label back.")],
+    repeat: int = 0,
+    note: str = "",
+) -> None:
+    """Save your own verdict on a row, for `agreement`."""
+    from evalcore.api.labels import save_label
+
+    save_label(run, case, metric, None if verdict == "none" else verdict == "pass", repeat=repeat, note=note)
+
+
+@app.command()
+def check_judge(
+    plan: Annotated[str | None, typer.Argument(metavar="[PLAN]", help="The plan whose judge to check.")] = None,
+    judge: JudgeOption = None,
+    metric: Annotated[list[str] | None, typer.Option(help="Only the examples of this type.")] = None,
+    rows: RowsOption = 10,
+    as_json: JsonFlag = False,
+    env_file: EnvFiles = None,
+) -> None:
+    """Try a judge on clear and tricky model-labelled examples. Exit 3 if it gives no verdict on one."""
+    from evalcore.api.judge_check import check_judge
+    from evalcore.report import agreement as shown
+    from evalcore.report.formats import usd
+    from evalcore.report.terminal import say, show_table
+
+    found = check_judge(plan, judge=_setting(judge, "--judge") if judge else None, metrics=metric or ())
+    if as_json:
+        print_json(found)
+    else:
+        say(f"{found.judge} against model-labelled examples", "bold")
+        shown.show_disagreements(found.overall.disagreements, rows)
+        say()
+        cells = ((m.metric, m.rows - len(m.disagreements), len(m.disagreements), m.unscored) for m in found.metrics)
+        show_table(("metric", "agrees", "disagrees", "errors"), cells)
+        say()
+        say(f"Accuracy   {shown.accuracy(found.overall)}")
+        say(f"Kappa      {shown.kappa(found.overall)}")
+        say(f"Cost       {usd(found.cost_usd)}")
+        for rating in found.errors[:1]:
+            say(f"No verdict on {len(found.errors)}, such as {rating.case_id}: {rating.reason}", "yellow")
+    raise typer.Exit(3 if found.errors else 0)
