@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from evalcore.datasets.attached import Links, gather, link_shelf, links_of, tests_name, with_tests
 from evalcore.datasets.versions import Library
 from evalcore.engine.restrictions import check_restricted
-from evalcore.engine.sources import PlanSource, from_store, pin_presets
+from evalcore.engine.sources import PlanSource, from_store, pin_presets, read_document
 from evalcore.metrics.registry import build_metrics
 from evalcore.schema.base import Record, validate
 from evalcore.schema.dataset import DatasetVersion
@@ -20,6 +20,7 @@ from evalcore.store.plans import Origin, StoredPlan
 from evalcore.store.saved import Item, Shelf
 
 _RUNS_SEARCHED = 2000
+_CALIBRATE_CONNECTION = {"agent_url": "url", "agent_headers": "headers", "agent_default_inputs": "inputs"}
 
 
 class Agent(Record):
@@ -66,6 +67,22 @@ def save_agent(
         _store_plan(wanted, origin)
     _agents(library).put(plan.name, plan.as_written()["target"], origin)
     return get_agent(plan.name, plan.project, plan.workspace)
+
+
+def agent_settings(file: Path | None, **given: str | None) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A target from a file and from some settings, and the plan around it if the file is one."""
+    document = validate(dict[str, Any], read_document(file), str(file)) if file else {}
+    plan = document if "target" in document else {}
+    target = validate(dict[str, Any], plan.get("target", document), f"{file}: target")
+    if "type" not in target:
+        keys = _CALIBRATE_CONNECTION if "agent_url" in target else {}
+        is_calibrates = not target.keys().isdisjoint({"agent_url", "test_cases", "personas"})
+        keys = keys or {key: key for key in (("system_prompt", "tools") if is_calibrates else target)}
+        target = {ours: target[theirs] for theirs, ours in keys.items() if theirs in target}
+    target |= {key: value for key, value in given.items() if value is not None}
+    if target.keys().isdisjoint({"type", "url", "model"}):
+        raise UsageError("say what the agent is: --url to connect one, or --model to build one")
+    return {"type": "agent" if "url" in target else "model"} | target, plan
 
 
 def list_agents(project: str, workspace: str = DEFAULT_WORKSPACE) -> list[Agent]:

@@ -10,11 +10,10 @@ from evalcore.api import plans as plans_api
 from evalcore.api.agents import refuse_gathered, relink
 from evalcore.api.running import replacing
 from evalcore.datasets.attached import link_shelf, links_of, with_tests
-from evalcore.datasets.reading import cases_from, has_own_id, read_cases
+from evalcore.datasets.reading import ColumnChoice, cases_from, has_own_id, read_dataset
 from evalcore.datasets.templates import SAMPLES, explanation, sample_csv
 from evalcore.datasets.versions import Diff, Library, appended, difference
 from evalcore.engine.sources import dataset_name
-from evalcore.schema.base import validate
 from evalcore.schema.case import Case
 from evalcore.schema.dataset import DatasetError, DatasetRef, RowProblem
 from evalcore.schema.errors import NotFoundError, UsageError
@@ -24,16 +23,6 @@ from evalcore.store import catalog, datasets, plans, results, runs
 from evalcore.store.catalog import StoredDataset
 from evalcore.store.plans import Origin, StoredPlan
 
-Columns = Mapping[str, str | None]
-
-
-def read_dataset(
-    file: str | Path, *, columns: Columns | None = None, sheet: str | None = None, label: str | None = None
-) -> Iterator[Case]:
-    """The cases in a file. A bad one raises `DatasetError`, whose `problems` list the rows, by its end."""
-    ref = validate(DatasetRef, {"path": str(file), "columns": columns or {}, "sheet": sheet}, "dataset")
-    return read_cases(ref, Path.cwd(), label)
-
 
 def import_dataset(
     file: str | Path,
@@ -41,7 +30,7 @@ def import_dataset(
     *,
     name: str | None = None,
     label: str | None = None,
-    columns: Columns | None = None,
+    columns: ColumnChoice | None = None,
     sheet: str | None = None,
     language: str | None = None,
     needs: str | None = None,

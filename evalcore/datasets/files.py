@@ -14,7 +14,7 @@ LARGEST_WHOLE_FILE = 200 * MIB
 """For formats that cannot be streamed."""
 LONGEST_LINE = 32 * MIB
 LONGEST_CELL = 10 * MIB
-DEEPEST = 50
+DEEPEST = 80
 
 NOT_UTF8 = 'it is not UTF-8 text; save it as UTF-8 (in Excel: File > Save As > "CSV UTF-8")'
 CELL_TOO_LONG = f"a cell is longer than the limit of {LONGEST_CELL // MIB} MiB"

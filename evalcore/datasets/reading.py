@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,15 @@ from evalcore.datasets.files import LARGEST_FILE, FileError, Rows, check_size, r
 from evalcore.datasets.json_values import read_json, read_json_lines
 from evalcore.datasets.other_tools import adapter, unwrap
 from evalcore.datasets.tables import read_delimited
+from evalcore.schema.base import validate
 from evalcore.schema.case import Case
 from evalcore.schema.dataset import DatasetRef, RowProblem
 from evalcore.schema.errors import UsageError
 
 MOST_PROBLEMS = 100
 """Reading stops after this many bad rows."""
+
+ColumnChoice = Mapping[str, str | None]
 
 _MADE_ID = re.compile(r"q[0-9a-f]{12}(-[0-9]+)*")
 
@@ -26,6 +29,14 @@ def read_cases(ref: DatasetRef, base_dir: Path, label: str | None = None) -> Ite
     """The cases of a file, each with its id. A bad file raises `DatasetError` by its end, so keep none until then."""
     path = base_dir / (ref.path or "")
     return with_ids(_checked_cases(label or ref.path or "", ref, path))
+
+
+def read_dataset(
+    file: str | Path, *, columns: ColumnChoice | None = None, sheet: str | None = None, label: str | None = None
+) -> Iterator[Case]:
+    """The cases of a file. `label` is its name in messages."""
+    ref = validate(DatasetRef, {"path": str(file), "columns": columns or {}, "sheet": sheet}, "dataset")
+    return read_cases(ref, Path.cwd(), label)
 
 
 def cases_from(rows: Iterable[dict[str, Any]], label: str) -> list[Case]:
@@ -51,7 +62,7 @@ def has_own_id(case: Case) -> bool:
     return bool(case.name or (case.id and not _MADE_ID.fullmatch(case.id)))
 
 
-def read_documents(path: Path) -> Rows:
+def _documents(path: Path) -> Rows:
     """The values in a JSON, JSON Lines or YAML file."""
     suffix = path.suffix.lower()
     if suffix in (".yaml", ".yml"):
@@ -63,7 +74,8 @@ def read_documents(path: Path) -> Rows:
     raise FileError("its format is not known by its name; save it as .csv, .tsv, .xlsx, .json, .jsonl or .yaml")
 
 
-def _rows(path: Path, sheet: str | None, columns: Columns) -> Rows:
+def read_rows(path: Path, sheet: str | None, columns: Columns, unwrapped: Callable[[Rows], Rows] = unwrap) -> Rows:
+    """The rows of a file of any format, before they are made into cases."""
     check_size(path.stat().st_size, LARGEST_FILE)
     suffix = path.suffix.lower()
     if suffix in (".xlsx", ".xlsm"):
@@ -74,18 +86,18 @@ def _rows(path: Path, sheet: str | None, columns: Columns) -> Rows:
         raise FileError("only an .xlsx file has sheets; remove `sheet`")
     if suffix in (".csv", ".tsv", ".tab"):
         return read_delimited(path, columns.recognise)
-    return unwrap(read_documents(path))
+    return unwrapped(_documents(path))
 
 
 def _checked_cases(label: str, ref: DatasetRef, source: Path | Rows) -> Iterator[Case]:
     with refusing(label) as found:
         columns, names = Columns(ref.columns), _Names()
-        rows = _rows(source, ref.sheet, columns) if isinstance(source, Path) else source
+        rows = read_rows(source, ref.sheet, columns) if isinstance(source, Path) else source
         for number, (line, row) in enumerate(rows, 1):
             try:
-                case = _case(row, columns)
+                case = read_case(row, columns)
                 names.claim(case, number)
-            except ValueError as error:
+            except (ValueError, UsageError) as error:
                 found.append(RowProblem(row=number, line=line, message=str(error)))
                 if len(found) == MOST_PROBLEMS:
                     return
@@ -95,7 +107,8 @@ def _checked_cases(label: str, ref: DatasetRef, source: Path | Rows) -> Iterator
             columns.check_all_were_found()
 
 
-def _case(row: Any, columns: Columns) -> Case:
+def read_case(row: Any, columns: Columns) -> Case:
+    """The case in one row. A `ValueError` or a `UsageError` says what is wrong."""
     if isinstance(row, ValueError):
         raise row
     if not isinstance(row, dict) or not row:
@@ -103,21 +116,11 @@ def _case(row: Any, columns: Columns) -> Case:
     if adapt := adapter(tuple(row)):
         row = adapt(row)
     case = to_case(row, columns.layout(tuple(row)))
-    if case.checks or case.turns:
-        _validate_checks(case)
+    if case.checks or case.turns or case.tool_calls:
+        from evalcore.metrics.row_checks import validate_own_checks
+
+        validate_own_checks(case)
     return case
-
-
-def _validate_checks(case: Case) -> None:
-    from evalcore.metrics.row_checks import build_checks
-
-    try:
-        build_checks(case.checks or [])
-        for index, turn in enumerate(case.turns or ()):
-            if not isinstance(turn, str):
-                build_checks(turn.checks or [], f"turns[{index}].checks")
-    except UsageError as error:
-        raise ValueError(str(error)) from None
 
 
 class _Names:

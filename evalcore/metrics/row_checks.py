@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from evalcore.metrics.base import Metric
 from evalcore.metrics.registry import ROW_METRICS, build_metric
 from evalcore.metrics.scoring import has_value
-from evalcore.schema.case import Case
+from evalcore.schema.case import ArgumentRule, Case, ExpectedCall
 from evalcore.schema.errors import UsageError
+from evalcore.schema.text import excerpt
 
 _ONLY_IN_PLANS = ("python", "semantic_similarity", "consistency", *ROW_METRICS)
 
@@ -44,6 +45,27 @@ def _build_check(written: str, where: str) -> Check:
     if not metric or metric.reads_server_files() or metric.across_repeats:
         raise UsageError(f"{where}: a dataset cannot set up this `{spec['type']}`; put it under the plan's `metrics`")
     return Check(metric, negated)
+
+
+def argument_rules(calls: Iterable[ExpectedCall] | None) -> list[ArgumentRule]:
+    """The rules in some expected calls. It raises `UsageError` for a pattern that is not valid."""
+    rules = [rule for call in calls or () for rule in call.rules()]
+    for pattern in filter(None, (rule.pattern for rule in rules)):
+        from evalcore.metrics.patterns import compiled
+
+        try:
+            compiled(pattern)
+        except ValueError as error:
+            raise UsageError(f"tool_calls: `{excerpt(pattern, 80)}`: {error}") from None
+    return rules
+
+
+def validate_own_checks(case: Case) -> None:
+    """Raises `UsageError` if a case, or one of its turns, sets a check up wrongly."""
+    turns = {f"turns[{n}].": turn for n, turn in enumerate(case.turns or ()) if not isinstance(turn, str)}
+    for where, part in ({"": case} | turns).items():
+        build_checks(part.checks or [], f"{where}checks")
+        argument_rules(part.tool_calls)
 
 
 def judge_calls_for(metric: Metric, case: Case) -> int:

@@ -1,12 +1,12 @@
 """Compares the tool calls that were made with those that were expected."""
 
 import json
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from evalcore.metrics.text import comparable
 from evalcore.schema.case import ArgumentRule, ExpectedCall, as_rule, is_number
 from evalcore.schema.text import as_text, excerpt
 from evalcore.schema.transcript import ToolCall
@@ -20,6 +20,10 @@ class Question(NamedTuple):
     value: str
 
 
+Objection = Callable[[Question], str | None]
+"""Says why a judged argument fails, or None if it passes."""
+
+
 @dataclass(frozen=True)
 class Matcher:
     """The plan's options, and the judge's say."""
@@ -27,8 +31,9 @@ class Matcher:
     ordered: bool
     extra_calls: bool
     extra_arguments: bool
-    objection: Callable[[Question], str | None]
-    """Why a judged argument fails, or None if it passes."""
+    objection: Objection
+    fits: Callable[[str, str], bool]
+    """Whether a pattern matches the whole of a text."""
 
     def faults(self, expected: Sequence[ExpectedCall], made: Sequence[ToolCall]) -> list[str]:
         """What keeps the calls from matching one to one."""
@@ -40,8 +45,8 @@ class Matcher:
             {place: self._call_gaps(want, call) for place, call in enumerate(allowed) if call.tool == want.tool}
             for want in wanted
         ]
-        fits = [[place for place, found in by_place.items() if not found] for by_place in gaps]
-        pairs = _best_pairing(fits)
+        options = [[place for place, found in by_place.items() if not found] for by_place in gaps]
+        pairs = _best_pairing(options)
         spare = set(range(len(allowed))) - pairs.keys()
         for index in sorted(set(range(len(wanted))) - set(pairs.values())):
             near = sorted((len(found), place) for place, found in gaps[index].items() if place in spare)
@@ -52,7 +57,7 @@ class Matcher:
                 faults.append(f"{_shown_call(wanted[index])} was not called; the calls were: {_names(made) or 'none'}")
         if not self.extra_calls and (wanted or not forbidden):
             faults += [f"{_shown_call(allowed[place])} was called, and not expected" for place in sorted(spare)]
-        if self.ordered and not faults and not _in_order(fits):
+        if self.ordered and not faults and not _in_order(options):
             order = ", ".join(map(_shown_call, wanted))
             faults.append(f"expected the order {order}, got {', '.join(map(_shown_call, allowed))}")
         return faults
@@ -94,19 +99,19 @@ class Matcher:
             case "tolerance":
                 holds = _within(got, rule.value, rule.tolerance)
             case "pattern":
-                holds = (isinstance(got, str) or is_number(got)) and _fits(rule.pattern, as_text(got))
+                holds = (isinstance(got, str) or is_number(got)) and self.fits(rule.pattern, as_text(got))
             case "llm_judge":
                 holds = (objection := self.objection(Question(path, rule.criteria, as_text(got)))) is None
         because = f" ({objection})" if objection else ""
         return [] if holds else [f"{path}: expected {_described(rule)}, got {_shown(got)}{because}"]
 
 
-def _best_pairing(fits: list[list[int]]) -> dict[int, int]:
+def _best_pairing(options: list[list[int]]) -> dict[int, int]:
     """The expected call that each made call stands for. A loose expectation gives way where a strict one needs to."""
     pairs: dict[int, int] = {}
 
     def seat(index: int, tried: set[int]) -> bool:
-        for place in sorted(fits[index], key=pairs.__contains__):
+        for place in sorted(options[index], key=pairs.__contains__):
             if place not in tried:
                 tried.add(place)
                 if place not in pairs or seat(pairs[place], tried):
@@ -114,14 +119,14 @@ def _best_pairing(fits: list[list[int]]) -> dict[int, int]:
                     return True
         return False
 
-    for index in range(len(fits)):
+    for index in range(len(options)):
         seat(index, set())
     return pairs
 
 
-def _in_order(fits: list[list[int]]) -> bool:
+def _in_order(options: list[list[int]]) -> bool:
     last = -1
-    for places in fits:
+    for places in options:
         if not (later := [place for place in places if place > last]):
             return False
         last = later[0]
@@ -130,14 +135,8 @@ def _in_order(fits: list[list[int]]) -> bool:
 
 def _same(want: Any, got: Any) -> bool:
     if isinstance(want, str) and isinstance(got, str):
-        return unicodedata.normalize("NFC", want) == unicodedata.normalize("NFC", got)
+        return comparable(want, case_sensitive=True) == comparable(got, case_sensitive=True)
     return bool(want == got) and isinstance(want, bool) == isinstance(got, bool)
-
-
-def _fits(pattern: str, text: str) -> bool:
-    import regex
-
-    return bool(regex.fullmatch(pattern, text, timeout=0.25))
 
 
 def _within(got: Any, want: float, tolerance: float) -> bool:

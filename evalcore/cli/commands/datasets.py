@@ -1,17 +1,295 @@
 """`dataset`."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-from evalcore.cli.app import JsonFlag, app, new_group, print_json
+import typer
+
+from evalcore.cli.app import (
+    EngineOption,
+    EnvFiles,
+    JsonFlag,
+    PlanArgument,
+    RunArgument,
+    WorkspaceOption,
+    app,
+    new_group,
+    print_json,
+)
+
+if TYPE_CHECKING:
+    from evalcore.schema.case import Case
+    from evalcore.store.catalog import StoredDataset
 
 group = new_group("Read, store, compare and generate datasets.")
 app.add_typer(group, name="dataset")
 
+Project = Annotated[str, typer.Option(help="The project.")]
+StoredIn = Annotated[str | None, typer.Option("--project", help="Read stored datasets (NAME or NAME@2) of a project.")]
+Into = Annotated[str, typer.Option("--name", help="The dataset that gets a new version.")]
+ColumnOptions = Annotated[
+    list[str] | None, typer.Option("--column", metavar="FIELD=COLUMN", help="The column that holds a field.")
+]
+Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook.")]
+Language = Annotated[str | None, typer.Option(help="The language of the tests, such as Hindi.")]
+Append = Annotated[bool, typer.Option("--append", help="Keep the rows that the dataset has.")]
+
+_CHANGES_SHOWN = 30
+
 
 @group.command()
-def show(file: Path, as_json: JsonFlag = False) -> None:
+def show(
+    file: str,
+    as_json: JsonFlag = False,
+    column: ColumnOptions = None,
+    sheet: Sheet = None,
+    limit: Annotated[int, typer.Option(min=0, metavar="N", help="The cases to print, without --json.")] = 10,
+    project: StoredIn = None,
+    workspace: WorkspaceOption = "default",
+) -> None:
     """Show a file's cases as evalcore reads them."""
-    from evalcore.datasets.reading import read_cases
-    from evalcore.schema.dataset import DatasetRef
+    rows = [case.flat() for case in _cases(file, project, workspace, column, sheet)]
+    if as_json:
+        print_json(rows)
+        return
+    from collections import Counter
 
-    print_json([case.flat() for case in read_cases(DatasetRef(path=str(file)), Path.cwd())])
+    from evalcore.report.terminal import say
+
+    for row in rows[:limit]:
+        say(row["id"], "bold")
+        for name, value in row.items():
+            if name != "id":
+                say(f"  {name}: {_brief(value)}")
+    counts = Counter(name for row in rows for name in row if name != "id")
+    say(f"\n{len(rows)} cases" + "".join(f"; {count} with {name}" for name, count in counts.items()))
+    if rows and counts.keys().isdisjoint({"input", "conversation_history", "turns", "goal", "persona"}):
+        say("No column is known to hold the question. Name it with --column input=NAME, or dataset.columns.", "yellow")
+
+
+@group.command()
+def template(
+    kinds: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[KIND]...", help="question, next_reply, tool_call, scripted, simulation or redteam."),
+    ] = None,
+    output: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write.")] = Path("dataset-templates"),
+) -> None:
+    """Write a sample file of each kind of test, with its columns explained."""
+    from evalcore.api.datasets import write_templates
+    from evalcore.report.terminal import say
+
+    for path in write_templates(output, [kind.replace("-", "_") for kind in kinds or ()]):
+        say(f"wrote {path}")
+
+
+@group.command("import")
+def import_file(
+    file: Path,
+    project: Project,
+    name: Annotated[str | None, typer.Option(help="The dataset; by default, named after the file.")] = None,
+    agent: Annotated[list[str] | None, typer.Option(help="A saved agent to attach the tests to.")] = None,
+    language: Language = None,
+    append: Append = False,
+    column: ColumnOptions = None,
+    sheet: Sheet = None,
+    workspace: WorkspaceOption = "default",
+    as_json: JsonFlag = False,
+) -> None:
+    """Store a file as a dataset's next version."""
+    from evalcore.api.datasets import import_dataset
+
+    stored = import_dataset(
+        file,
+        project,
+        name=name,
+        columns=_columns(column),
+        sheet=sheet,
+        language=language,
+        agents=agent or (),
+        append=append,
+        workspace=workspace,
+    )
+    _report(stored if as_json else None, stored, *(f"Attached to {each}." for each in agent or ()))
+
+
+@group.command("list")
+def list_stored(
+    project: Project,
+    name: Annotated[str | None, typer.Argument(help="List this dataset's versions.")] = None,
+    workspace: WorkspaceOption = "default",
+    as_json: JsonFlag = False,
+) -> None:
+    """List a project's datasets, or one dataset's versions."""
+    from evalcore.api.datasets import dataset_versions, list_datasets
+    from evalcore.report.terminal import say, show_table
+
+    found = dataset_versions(name, project, workspace) if name else list_datasets(project, workspace)
+    if as_json:
+        print_json(found)
+    elif found:
+        rows = ((f"{d.name}@{d.number}", d.version, d.rows, d.template, d.source) for d in found)
+        show_table(("dataset", "version", "rows", "template", "from"), rows)
+    else:
+        say(f"The project {project} has no dataset. `evalcore dataset import FILE` stores one.")
+
+
+@group.command()
+def export(
+    dataset: Annotated[str, typer.Argument(help="NAME or NAME@2.")],
+    project: Project,
+    output: Annotated[Path, typer.Option(metavar="FILE.jsonl")],
+    workspace: WorkspaceOption = "default",
+) -> None:
+    """Write a stored dataset to a file, to review, edit or commit it."""
+    from evalcore.api.datasets import stored_cases, write_cases
+
+    write_cases(stored_cases(dataset, project, workspace), output)
+
+
+@group.command()
+def diff(
+    old: str,
+    new: str,
+    project: StoredIn = None,
+    column: ColumnOptions = None,
+    workspace: WorkspaceOption = "default",
+    as_json: JsonFlag = False,
+) -> None:
+    """Show what changed between two files, two stored versions, or one of each."""
+    from evalcore.datasets.versions import difference
+    from evalcore.report.terminal import say
+
+    found = difference(*(_cases(side, project, workspace, column) for side in (old, new)))
+    if as_json:
+        print_json(found)
+        return
+    for sign, style, rows in (("+", "green", found.added), ("-", "red", found.removed)):
+        for row in rows[:_CHANGES_SHOWN]:
+            say(f"{sign} {row['id']}  {_brief(row.get('input') or row.get('goal') or '')}", style)
+    for change in found.changed[:_CHANGES_SHOWN]:
+        say(f"~ {change.id}", "yellow")
+        for field, (was, now) in change.fields.items():
+            say(f"    {field}: {_brief(was)} -> {_brief(now)}")
+    sizes = len(found.added), len(found.removed), len(found.changed)
+    more = " (--json lists them all)" * (max(sizes) > _CHANGES_SHOWN)
+    say("{} added, {} removed, {} changed, {} unchanged".format(*sizes, found.unchanged) + more)
+
+
+@group.command()
+def attach(
+    dataset: Annotated[str, typer.Argument(help="NAME follows the newest version; NAME@2 stays fixed.")],
+    plan: Annotated[str, typer.Argument(help="A stored plan of the same project.")],
+) -> None:
+    """Attach a stored dataset to a stored plan whose mode matches its template."""
+    from evalcore.api.datasets import attach_dataset
+    from evalcore.report.terminal import say
+
+    stored = attach_dataset(plan, dataset)
+    say(f"{dataset} is attached to {stored.name}, version {stored.number}.")
+
+
+@group.command()
+def generate(
+    plan: PlanArgument,
+    documents: Annotated[list[Path] | None, typer.Argument(metavar="[DOCUMENT]...", help="Files or folders.")] = None,
+    description: Annotated[str | None, typer.Option(help="What the agent does, and for whom.")] = None,
+    rows: Annotated[int, typer.Option(metavar="N", help="How many rows to write.")] = 20,
+    unanswerable: Annotated[float, typer.Option(metavar="SHARE", help="The share with no answer in the source.")] = 0.1,
+    language: Language = None,
+    name: Into = "generated",
+    append: Append = False,
+    engine: EngineOption = None,
+    as_json: JsonFlag = False,
+    env_file: EnvFiles = None,
+) -> None:
+    """Have the plan's model write tests from documents or a description. Exit 3: fewer rows than asked for."""
+    from evalcore.api.generation import generate_dataset
+    from evalcore.report.formats import usd
+
+    done = generate_dataset(
+        plan,
+        name=name,
+        documents=documents or (),
+        description=description,
+        rows=rows,
+        unanswerable=unanswerable,
+        language=language,
+        append=append,
+        engine=engine,
+    )
+    wrote = f"Wrote {done.written} rows, {done.unanswerable} of them unanswerable. Cost: {usd(done.cost_usd)}."
+    review = f"They are model-labelled. Review them: evalcore dataset show {name!r} --project {done.project!r}"
+    _report(done if as_json else None, done.dataset, wrote, *done.notes, review)
+    raise typer.Exit(3 if done.written < done.asked else 0)
+
+
+@group.command()
+def traces(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="OTLP JSON, or chat logs.")],
+    project: Project,
+    name: Into,
+    sample: Annotated[int | None, typer.Option(metavar="N", help="Add only N rows, the same every time.")] = None,
+    mask: Annotated[bool, typer.Option(help="Mask emails, phone, card and account numbers, and national ids.")] = True,
+    column: ColumnOptions = None,
+    workspace: WorkspaceOption = "default",
+    as_json: JsonFlag = False,
+) -> None:
+    """Add what users asked in production to a dataset."""
+    from evalcore.api.generation import import_traces
+
+    done = import_traces(files, name, project, sample=sample, mask=mask, columns=_columns(column), workspace=workspace)
+    _report(
+        done if as_json else None,
+        done.dataset,
+        f"Added {done.added} of {done.found} exchanges; {done.duplicates} were duplicates.",
+        *[f"{done.without_messages} traces or records held no whole message."] * bool(done.without_messages),
+        *[f"Personal data was masked in {done.masked} rows. Names and addresses are not: look for them."] * mask,
+    )
+
+
+@group.command("add-failed")
+def add_failed(run: RunArgument, name: Into, as_json: JsonFlag = False) -> None:
+    """Add the cases that failed in a run to a dataset of its project."""
+    from evalcore.api.datasets import add_failed_rows
+
+    stored, added = add_failed_rows(run, name)
+    _report({"dataset": stored, "added": added} if as_json else None, stored, f"Added {added} cases.")
+
+
+def _cases(
+    file: str, project: str | None, workspace: str, column: list[str] | None, sheet: str | None = None
+) -> Iterable["Case"]:
+    if project and not Path(file).is_file():
+        from evalcore.api.datasets import stored_cases
+
+        return stored_cases(file, project, workspace)
+    # A file needs no store, which is slow to import.
+    from evalcore.datasets.reading import read_dataset
+
+    return read_dataset(file, columns=_columns(column), sheet=sheet)
+
+
+def _columns(options: list[str] | None) -> dict[str, str | None]:
+    pairs = [option.partition("=") for option in options or ()]
+    if not all(sign for _, sign, _ in pairs):
+        raise typer.BadParameter("write FIELD=COLUMN, such as input=Question", param_hint="--column")
+    return {field.strip(): column or None for field, _, column in pairs}
+
+
+def _brief(value: object) -> str:
+    from evalcore.schema.text import as_text, excerpt
+
+    return "(none)" if value is None else excerpt(" ".join(as_text(value)[:400].split()), 110)
+
+
+def _report(document: object, stored: "StoredDataset", *lines: str) -> None:
+    if document:
+        print_json(document)
+        return
+    from evalcore.report.terminal import say
+
+    say(f"{stored.name}@{stored.number}: {stored.rows} rows, {stored.template}, version {stored.version}", "bold")
+    for line in lines:
+        say(line)

@@ -1,16 +1,19 @@
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Sequence
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel, StrictBool
 
 from evalcore.metrics.base import Measurement, Metric, Sample
+from evalcore.metrics.patterns import compiled, within
 from evalcore.metrics.prompts import DATA_RULE, delimited, object_schema
-from evalcore.metrics.row_checks import SetByCase
-from evalcore.metrics.tool_matching import Matcher, Question
+from evalcore.metrics.row_checks import SetByCase, argument_rules
+from evalcore.metrics.tool_matching import Matcher, Objection, Question
 from evalcore.schema.case import Case
 from evalcore.schema.errors import EvalcoreError
 
 _FAULTS_SHOWN = 10
+_SECONDS_FOR_A_PATTERN = 1
 _TASK = f"""You check the arguments that an AI assistant passed to its tools. Each `argument` section holds the \
 argument's `name`, the `criteria` that its value must meet, and the `value`. Assess each value against its own \
 criteria and against nothing else.
@@ -40,22 +43,37 @@ class ToolCalls(SetByCase):
         return {"tool_calls"}
 
     def parts(self, case: Case) -> Sequence[Metric]:
-        judged = any(rule.match_type == "llm_judge" for call in case.tool_calls or () for rule in call.rules())
+        judged = any(rule.match_type == "llm_judge" for rule in argument_rules(case.tool_calls))
         return [_WithJudge(**dict(self))] if judged else []
 
     def measure(self, sample: Sample) -> Measurement | Awaitable[Measurement]:
-        # The judge is asked only if the calls would match with its consent, and then about all arguments at once.
-        questions: list[Question] = []
-        hopeful = self._compare(sample, questions.append)
-        return self._judged(sample, list(dict.fromkeys(questions))) if questions and hopeful.score else hopeful
+        if any(rule.match_type in ("llm_judge", "pattern") for rule in argument_rules(sample.case.tool_calls)):
+            return self._measure_slowly(sample)
+        return self._compare(sample, lambda _: None, 0)
 
-    def _compare(self, sample: Sample, objection: Callable[[Question], str | None]) -> Measurement:
-        matcher = Matcher(self.ordered, self.allow_extra_calls, self.allow_extra_arguments, objection)
+    def _compare(self, sample: Sample, objection: Objection, seconds: float) -> Measurement:
+        def fits(pattern: str, text: str) -> bool:
+            return bool(compiled(pattern).fullmatch(text, timeout=seconds))
+
+        matcher = Matcher(self.ordered, self.allow_extra_calls, self.allow_extra_arguments, objection, fits)
         faults = matcher.faults(sample.case.tool_calls or [], sample.transcript.tool_calls)
         more = [f"and {len(faults) - _FAULTS_SHOWN} more"] * (len(faults) > _FAULTS_SHOWN)
         return Measurement(not faults, "; ".join(faults[:_FAULTS_SHOWN] + more))
 
-    async def _judged(self, sample: Sample, questions: list[Question]) -> Measurement:
+    async def _measure_slowly(self, sample: Sample) -> Measurement:
+        async def compare(objection: Objection) -> Measurement:
+            measured = within(_SECONDS_FOR_A_PATTERN, partial(self._compare, sample, objection))
+            return measured if isinstance(measured, Measurement) else await measured
+
+        # The judge is asked only if the calls would match with its consent, and then about all arguments at once.
+        questions: list[Question] = []
+        hopeful = await compare(questions.append)
+        if not (questions and hopeful.score):
+            return hopeful
+        objections = await self._ask(sample, list(dict.fromkeys(questions)))
+        return await compare(objections.__getitem__)
+
+    async def _ask(self, sample: Sample, questions: list[Question]) -> dict[Question, str | None]:
         if not (judge := sample.context.judge):
             raise EvalcoreError("an `llm_judge` argument needs a judge; add judge: {model: PROVIDER/MODEL} to the plan")
 
@@ -66,7 +84,7 @@ class ToolCalls(SetByCase):
 
         data = delimited([("argument", [*zip(("name", "criteria", "value"), q, strict=True)]) for q in questions])
         objections = await judge.ask(_TASK, data, _SCHEMA, read, sample.meter)
-        return self._compare(sample, dict(zip(questions, objections, strict=True)).__getitem__)
+        return dict(zip(questions, objections, strict=True))
 
 
 class _WithJudge(ToolCalls):

@@ -1,0 +1,126 @@
+"""`agent`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from evalcore.cli.app import EngineOption, EnvFiles, JsonFlag, WorkspaceOption, app, new_group, print_json
+from evalcore.cli.commands.datasets import Project
+
+if TYPE_CHECKING:
+    from evalcore.api.agents import Agent
+
+group = new_group("Save agents, attach tests to them, and run those.")
+app.add_typer(group, name="agent")
+
+AgentArgument = Annotated[str, typer.Argument(metavar="AGENT", help="A saved agent's name.")]
+Tests = Annotated[list[str] | None, typer.Option("--test", metavar="ID", help="Only these tests, by name or id.")]
+
+
+@group.command()
+def save(
+    name: AgentArgument,
+    project: Project,
+    file: Annotated[Path | None, typer.Argument(help="A target, a plan that has one, or Calibrate's config.")] = None,
+    url: Annotated[str | None, typer.Option(help="Connect the agent at this address.")] = None,
+    model: Annotated[str | None, typer.Option(metavar="PROVIDER/MODEL", help="Build the agent on this model.")] = None,
+    instructions: Annotated[str | None, typer.Option(help="The model's system prompt.")] = None,
+    judge: Annotated[str | None, typer.Option(metavar="PROVIDER/MODEL", help="The judge of its tests.")] = None,
+    metric: Annotated[list[str] | None, typer.Option(metavar="TYPE", help="A metric for all its tests.")] = None,
+    workspace: WorkspaceOption = "default",
+    as_json: JsonFlag = False,
+) -> None:
+    """Save an agent, which plans can then name as their `target`."""
+    from evalcore.api.agents import agent_settings, save_agent
+
+    target, of_plan = agent_settings(file, url=url, model=model, system_prompt=instructions)
+    judged_by, metrics = judge or of_plan.get("judge"), metric or of_plan.get("metrics")
+    agent = save_agent(name, target, project, judge=judged_by, metrics=metrics, workspace=workspace)
+    print_json(agent) if as_json else _show([agent])
+
+
+@group.command("list")
+def list_saved(project: Project, workspace: WorkspaceOption = "default", as_json: JsonFlag = False) -> None:
+    """List a project's agents."""
+    from evalcore.api.agents import list_agents
+
+    (print_json if as_json else _show)(list_agents(project, workspace))
+
+
+@group.command()
+def remove(name: AgentArgument, project: Project, workspace: WorkspaceOption = "default") -> None:
+    """Remove an agent. Its tests and runs are kept."""
+    from evalcore.api.agents import remove_agent
+
+    remove_agent(name, project, workspace)
+
+
+@group.command()
+def attach(
+    name: AgentArgument, dataset: str, project: Project, test: Tests = None, workspace: WorkspaceOption = "default"
+) -> None:
+    """Add a stored dataset's tests to an agent's."""
+    from evalcore.api.agents import attach_tests
+
+    _show([attach_tests(name, dataset, project, cases=test or (), workspace=workspace)])
+
+
+@group.command()
+def detach(
+    name: AgentArgument, dataset: str, project: Project, test: Tests = None, workspace: WorkspaceOption = "default"
+) -> None:
+    """Take a dataset's tests from an agent's."""
+    from evalcore.api.agents import detach_tests
+
+    _show([detach_tests(name, dataset, project, cases=test or (), workspace=workspace)])
+
+
+@group.command()
+def run(
+    name: AgentArgument,
+    project: Project,
+    test: Tests = None,
+    dataset: Annotated[str | None, typer.Option(help="Take the tests from this dataset, attached or not.")] = None,
+    engine: EngineOption = None,
+    workspace: WorkspaceOption = "default",
+    as_json: JsonFlag = False,
+    env_file: EnvFiles = None,
+) -> None:
+    """Run all of an agent's tests, or some. It exits as `evalcore run` does."""
+    from evalcore.api.agents import agent_tests
+    from evalcore.cli.live import carry_out_live, present
+    from evalcore.engine.prepare import prepare
+
+    tests = agent_tests(name, project, dataset=dataset, cases=test or (), workspace=workspace)
+    summary = carry_out_live(prepare(*tests), engine)
+    present(summary, as_json=as_json)
+    raise typer.Exit(summary.exit_code)
+
+
+@group.command()
+def runs(
+    name: AgentArgument, project: Project, workspace: WorkspaceOption = "default", as_json: JsonFlag = False
+) -> None:
+    """List an agent's past runs, under any plan, newest first."""
+    from evalcore.api.agents import agent_runs
+    from evalcore.engine.finalize import summary_of
+    from evalcore.report.formats import counts
+    from evalcore.report.terminal import show_table
+
+    found = [summary_of(run) for run in agent_runs(name, project, workspace)]
+    if as_json:
+        print_json(found)
+    else:
+        rows = ((s.run_id, f"{s.started_at:%Y-%m-%d %H:%M}", s.plan, s.status, counts(s)) for s in found)
+        show_table(("run", "started (UTC)", "plan", "status", "rows"), rows)
+
+
+def _show(agents: list["Agent"]) -> None:
+    from evalcore.report.terminal import say, show_table
+
+    if agents:
+        rows = ((agent.name, agent.target["type"], agent.tests, ", ".join(agent.datasets)) for agent in agents)
+        show_table(("agent", "type", "tests", "from"), rows)
+    else:
+        say("No agent is saved in this project. `evalcore agent save NAME --url URL` saves one.")

@@ -1,0 +1,74 @@
+"""The stages of generating a dataset. What they share is in the store, so a task needs only the job's id."""
+
+import secrets
+from pathlib import Path
+
+from evalcore.datasets.generation import Order, Progress, Round
+from evalcore.engine.restrictions import check_restricted
+from evalcore.engine.sources import PlanSource
+from evalcore.llm.chat import ChatModel
+from evalcore.net.control import Control, Meter
+from evalcore.net.http import Network
+from evalcore.net.loop import wait_for
+from evalcore.schema.base import Record
+from evalcore.schema.errors import UsageError
+from evalcore.schema.plan import Plan
+from evalcore.store.saved import Shelf
+
+
+class _Job(Record):
+    plan: Plan
+    base_dir: str
+    restricted: bool
+    order: Order
+
+    def models(self) -> tuple[Network, ChatModel, ChatModel]:
+        """The model that writes, and the one that checks: the judge, if the plan has one."""
+        plan = self.plan
+        if not plan.model:
+            raise UsageError("model: generation needs one; add model: {model: PROVIDER/MODEL} to the plan")
+        network = Network(Path(self.base_dir), check_restricted(plan) if self.restricted else None)
+        writer = ChatModel(plan.model, "model", network)
+        checker = ChatModel(plan.judge, "judge", network) if plan.judge else writer
+        if plan.budget_usd and (unpriced := writer.unpriced() or checker.unpriced()):
+            raise UsageError(f"budget_usd cannot be enforced without a price for the {unpriced[0]}; add its `price`")
+        return network, writer, checker
+
+
+def start_job(source: PlanSource, order: Order) -> str:
+    """Checks the plan's models, calling nothing, and gives the id of a new job."""
+    job = _Job(plan=source.plan, base_dir=str(source.base_dir.absolute()), restricted=source.restricted, order=order)
+    job.models()
+    _jobs(source.plan.workspace).put(job_id := secrets.token_hex(6), job.model_dump(mode="json"))
+    return job_id
+
+
+def write_round(workspace: str, job_id: str) -> bool:
+    """Asks for the rows that are missing, saves those that hold, and says whether to go on."""
+    item = _jobs(workspace).require(job_id)
+    job, progress = _Job.model_validate(item.spec), Progress.model_validate(item.state)
+    network, writer, checker = job.models()
+    meter = Meter(control := Control(job.plan.budget_usd, progress.spent_usd))
+
+    async def work() -> None:
+        try:
+            await Round(job.order, progress, writer, checker, meter).run()
+        finally:
+            await network.close()
+
+    wait_for(work())
+    progress.spent_usd, progress.priced = control.spent_usd, progress.priced and meter.row.cost_usd is not None
+    progress.stop_reason = control.stop_reason and control.stop_reason.partition("; resume")[0]
+    _jobs(workspace).set_state(job_id, progress.model_dump(mode="json"))
+    return bool(progress.missing(job.order))
+
+
+def end_job(workspace: str, job_id: str) -> Progress:
+    """What a job wrote. The job, with its copy of the documents, is removed."""
+    progress = Progress.model_validate(_jobs(workspace).require(job_id).state)
+    _jobs(workspace).remove(job_id)
+    return progress
+
+
+def _jobs(workspace: str) -> Shelf:
+    return Shelf("generation", workspace)
