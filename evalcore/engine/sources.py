@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from evalcore.datasets.reading import read_cases
+from evalcore.llm.providers import provider_names
 from evalcore.schema.base import validate
+from evalcore.schema.connection import ModelSpec
 from evalcore.schema.dataset import DatasetRef, DatasetVersion
 from evalcore.schema.errors import NotFoundError, UsageError
 from evalcore.schema.plan import Plan
@@ -121,11 +123,19 @@ def pin_target(source: PlanSource, options: RunOptions) -> PlanSource:
         agent = Shelf("agent", plan.workspace, plan.project).require(name)
         target, restricted = agent.spec, restricted or agent.origin == "web"
     if options.model:
-        if target["type"] in ("recorded", "voice"):
-            raise UsageError(f"a `{target['type']}` target cannot be given a model")
-        target = target | {"model": options.model}
+        target = _with_model(target, options.model)
     pinned = validate(Plan, plan.model_dump(mode="json") | {"target": target}, plan.name)
     return replace(source, plan=pinned, restricted=restricted)
+
+
+def _with_model(target: dict[str, Any], model: str) -> dict[str, Any]:
+    if target["type"] in ("recorded", "voice"):
+        raise UsageError(f"a `{target['type']}` target cannot be given a model")
+    if target["type"] == "model" and not target.get("api_base") and target["model"] != model:
+        # The plan's price is its own model's, and its key and headers are its own provider's.
+        own, asked = (provider_names(ModelSpec(model=name))[0] for name in (target["model"], model))
+        target = target | {"price": None} | ({} if own == asked else {"api_key": None, "headers": {}})
+    return target | {"model": model}
 
 
 def pick_dataset(source: PlanSource, choice: str | None) -> tuple[str, DatasetVersion]:

@@ -146,7 +146,9 @@ class Extractor:
             parts.retrieved = passages if fresh else [*(parts.retrieved or []), *passages]
         if "tool_calls" in paths and (calls := paths["tool_calls"].items(data)):
             parts.tool_calls = calls if fresh else _joined_calls(parts.tool_calls, calls)
-        for key in ("usage", "version", "session_id"):
+        if "version" in paths and (named := [value for value in paths["version"].all(data) if value is not None]):
+            parts.version = ", ".join(dict.fromkeys(map(as_text, named)))
+        for key in ("usage", "session_id"):
             if key in paths and (value := paths[key].first(data)) is not None:
                 setattr(parts, key, value)
 
