@@ -28,6 +28,7 @@ _TONES = {
 _TONE_OF = {word: name for name, words in _TONES.items() for word in words.split("|")}
 # Thai, Lao, Japanese and Chinese have no spaces, and are compared a character at a time.
 _WORD = re.compile(r"\s*(?:[^\s!-/:-@\u0e00-\u0eff\u3000-\u9fff]+|.)", re.DOTALL)
+_ACRONYMS = {"id", "json", "owasp", "pii", "rbac", "sql", "ssrf", "url"}
 _SPEAKERS = {"user": "User", "assistant": "Agent", "system": "System", "tool": "Tool result"}
 _IN_TRANSCRIPT = {"id", "input", "conversation_history", "turns", "output", "retrieved"}
 
@@ -67,7 +68,7 @@ def tone(status: str) -> str:
 
 def spaced(name: str) -> str:
     """An identifier as words."""
-    words = name.replace("_", " ")
+    words = " ".join(word.upper() if word in _ACRONYMS else word for word in name.split("_"))
     return words[:1].upper() + words[1:]
 
 

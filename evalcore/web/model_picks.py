@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from evalcore.api import leaderboards
 from evalcore.engine.sources import from_store
 from evalcore.engine.verification import Lineup
+from evalcore.schema.leaderboard import Verification
 from evalcore.schema.transcript import Message
 from evalcore.store.plans import StoredPlan
 
@@ -32,12 +33,23 @@ class Picks(BaseModel):
 class Trial(Picks):
     """Picks with the sample request that verifies them."""
 
-    request: str | list[Message] | None = Field(
-        None, description="A message or a conversation; the first case by default."
-    )
+    request: str | None = Field(None, description="The message to send; the first case by default.")
+    history: list[Message] = Field([], description="The turns that come before `request`.")
     failed_only: bool = Field(False, description="Retry the failed checks, and make no others.")
 
-    @property
-    def states(self) -> tuple[str, ...]:
-        """The states of the models that are to be checked."""
-        return ("failed",) if self.failed_only else ("failed", "not checked")
+    def messages(self, lineup: Lineup) -> list[Message]:
+        """What to send. A form shows only the last message of the default, so that stands for all of it."""
+        default, text = lineup.sample(), (self.request or "").replace("\r\n", "\n")
+        if not self.history and text in ("", default[-1].content):
+            return default
+        return [*self.history, *[Message(role="user", content=text)] * bool(text)]
+
+    def verify(self, plan: StoredPlan) -> list[Verification]:
+        """Makes the checks that are due."""
+        lineup = self.line_up(plan)
+        return lineup.verify(("failed",) if self.failed_only else ("failed", "not checked"), self.messages(lineup))
+
+    def start(self, plan: StoredPlan) -> str:
+        """Starts the leaderboard, and gives its id."""
+        lineup = self.line_up(plan)
+        return leaderboards.start(lineup, self.messages(lineup))

@@ -24,13 +24,13 @@ def model_states(plan: OwnPlan, picks: Annotated[Picks, Query()]) -> ModelChoice
 @router.post("/plans/{plan_id}/models/verify")
 def verify_models(plan: OwnPlan, trial: Trial) -> list[Verification]:
     """Sends the sample request with each model that is not yet verified."""
-    return trial.line_up(plan).verify(trial.states, trial.request)
+    return trial.verify(plan)
 
 
 @router.post("/plans/{plan_id}/leaderboards", status_code=202)
 def start_leaderboard(plan: OwnPlan, trial: Trial) -> Leaderboard:
     """Verifies the models and starts a run for each. Nothing runs unless all are verified."""
-    return leaderboards.get(leaderboards.start(trial.line_up(plan), trial.request), plan.workspace)
+    return leaderboards.get(trial.start(plan), plan.workspace)
 
 
 @router.get("/leaderboards")

@@ -26,15 +26,13 @@ def pick_models(request: Request, plan: OwnPlan, picks: Annotated[Picks, Query()
 
 @router.post("/plans/{plan_id}/models/verify")
 def verify(request: Request, plan: OwnPlan, trial: Annotated[Trial, Form()]) -> Response:
-    lineup = trial.line_up(plan)
-    # The form shows only the last message of the default request.
-    lineup.verify(trial.states, None if trial.request == lineup.sample()[-1].content else trial.request)
+    trial.verify(plan)
     return _picker(request, plan, trial, typed=trial.request)
 
 
 @router.post("/plans/{plan_id}/leaderboards")
 def start(plan: OwnPlan, trial: Annotated[Trial, Form()]) -> Response:
-    return see_other(f"/leaderboards/{leaderboards.start(trial.line_up(plan), trial.request)}")
+    return see_other(f"/leaderboards/{trial.start(plan)}")
 
 
 @router.get("/leaderboards/{group_id}")
@@ -64,7 +62,7 @@ def resume(user: Caller, group_id: str) -> Response:
     return see_other(f"/leaderboards/{group_id}")
 
 
-def _picker(request: Request, plan: StoredPlan, picks: Picks, typed: object = None) -> Response:
+def _picker(request: Request, plan: StoredPlan, picks: Picks, typed: str | None = None) -> Response:
     choice, problem = None, None
     # A model that is refused when it is added must not cost the person those already picked.
     for models in (picks.models, picks.models[:-1]):
