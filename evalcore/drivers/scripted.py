@@ -1,14 +1,11 @@
 """A conversation whose user messages are written in the row."""
 
-from evalcore.drivers.base import DriverContext
 from evalcore.drivers.conversation import Conversation, agent_ended, exchange, script_of
 from evalcore.drivers.turn_checks import TurnChecks, checked_fields
 from evalcore.metrics.base import Metric
 from evalcore.metrics.registry import ROW_METRICS
 from evalcore.net.control import Meter
 from evalcore.schema.case import Case
-from evalcore.schema.errors import UsageError
-from evalcore.schema.plan import Plan
 from evalcore.schema.result import Role
 from evalcore.schema.transcript import Message, Transcript
 from evalcore.targets.base import Session
@@ -17,13 +14,9 @@ from evalcore.targets.base import Session
 class Scripted(Conversation):
     """Sends the row's `turns` one by one. It needs no model."""
 
-    def __init__(self, plan: Plan, context: DriverContext) -> None:
-        super().__init__(plan, context)
-        shared = [spec for spec in plan.metrics if spec.get("type") in ROW_METRICS]
-        self._checks = TurnChecks(type="turn_checks", name="turn_checks", options=shared)
-
     def metrics(self) -> list[Metric]:
-        return [self._checks]
+        shared = [spec for spec in self.plan.metrics if spec.get("type") in ROW_METRICS]
+        return [TurnChecks(type="turn_checks", name="turn_checks", options=shared)]
 
     def problem_with(self, case: Case) -> str | None:
         script = script_of(case)
@@ -35,24 +28,10 @@ class Scripted(Conversation):
             return "nothing would score it; add `metrics` to the plan, or checks such as `expected` to a turn"
         if checked and checked[-1] > (self.settings.max_turns or len(script)):
             return f"turn {checked[-1]} has checks but lies past conversation.max_turns; raise or remove that limit"
-        for number in checked:
-            try:
-                self._require_means(self._checks.metrics_for(script[number - 1]))
-            except UsageError as error:
-                return f"turn {number}: {error}"
         return super().problem_with(case)
 
-    def _require_means(self, metrics: list[Metric]) -> None:
-        for metric in metrics:
-            if metric.judge_calls() and not self.context.judge:
-                raise UsageError(f"`{metric.name}` needs a judge; add judge: {{model: PROVIDER/MODEL}}")
-            if missing := metric.target_needs() - self.context.carries:
-                raise UsageError(f"`{metric.name}` needs `{min(missing)}`, which this target cannot report")
-
     def most_calls(self, case: Case) -> dict[Role, int]:
-        script = script_of(case)[: self.settings.max_turns]
-        judged = sum(metric.judge_calls() for turn in script for metric in self._checks.metrics_for(turn))
-        return {"target": len(script) + self.opening_calls(case), "judge": judged}
+        return {"target": len(script_of(case)[: self.settings.max_turns]) + self.opening_calls(case)}
 
     async def drive(self, case: Case, session: Session, transcript: Transcript, meter: Meter) -> None:
         await self.begin(case, session, transcript)

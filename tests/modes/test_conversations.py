@@ -40,7 +40,9 @@ def test_a_script_sends_the_whole_history_to_a_stateless_agent_and_keeps_what_ha
     def agent(call):
         return {"response": f"reply {len(call.json['messages'])}", "tool_calls": [{"tool": "t"}] * (call.number == 2)}
 
-    plan = conversation([{"turns": ["{{ 6*7 }} ${HOME}", "two"]}], target={"type": "agent", "url": server.on("/a", agent)})
+    plan = conversation(
+        [{"turns": ["{{ 6*7 }} ${HOME}", "two"]}], target={"type": "agent", "url": server.on("/a", agent)}
+    )
 
     assert cli("run", plan).code == 0
     (row,) = rows()
@@ -101,7 +103,7 @@ def test_a_turns_own_checks_see_only_its_reply_and_need_no_metrics(cli, server):
 
 
 def test_a_turns_criteria_are_judged_without_later_turns_and_an_outage_is_an_error(cli, server):
-    turns = ["first", {"content": "second", "criteria": "Is kind"}, "third"]
+    turns = ["apple", {"content": "banana", "criteria": "Is kind"}, "cherry"]
     judge = server.model(lambda call: web.Response(status=500), retries=0)
     plan = conversation([{"turns": turns}], metrics=None, target=server.agent(), judge=judge)
 
@@ -110,8 +112,8 @@ def test_a_turns_criteria_are_judged_without_later_turns_and_an_outage_is_an_err
     assert rows()[0]["status"] == "error"
     server.model()
     assert cli("resume", "latest").code == 0
-    prompt = server.calls_to("judge")[-1].json["messages"][-1]["content"]
-    assert [word in prompt for word in ("first", "second", "Is kind", "third")] == [True, True, True, False]
+    prompt = server.calls_to("judge")[-1].prompt
+    assert [word in prompt for word in ("apple", "banana", "Is kind", "cherry")] == [True, True, True, False]
     assert len(server.calls_to("agent")) == 3
 
 
@@ -171,7 +173,10 @@ def test_a_turn_costs_one_target_call_and_one_model_call_as_the_dry_run_says(cli
 
     made = {"target": len(server.calls_to("agent")), "model": len(server.calls_to("user"))}
     assert made == estimate["calls"] == {"target": 6, "model": 5}
-    assert [(row["ended"], said(row)[0][1]) for row in rows()] == [("max_turns", "And then?"), ("max_turns", "My opening")]
+    assert [(row["ended"], said(row)[0][1]) for row in rows()] == [
+        ("max_turns", "And then?"),
+        ("max_turns", "My opening"),
+    ]
 
 
 def test_an_adaptive_tester_keeps_notes_that_the_agent_never_sees(cli, server):
@@ -202,7 +207,9 @@ def test_an_adaptive_tester_keeps_notes_that_the_agent_never_sees(cli, server):
 )
 def test_a_simulators_failure_is_an_error_and_never_the_agents_fail(cli, server, lines):
     model = speaker(server, *lines[:-1], lines[-1]())
-    plan = conversation([GOAL], "simulation", [{"type": "contains", "all": ["never"]}], target=server.agent(), model=model)
+    plan = conversation(
+        [GOAL], "simulation", [{"type": "contains", "all": ["never"]}], target=server.agent(), model=model
+    )
 
     outcome = cli("run", plan, "--json")
 
@@ -211,7 +218,9 @@ def test_a_simulators_failure_is_an_error_and_never_the_agents_fail(cli, server,
     assert len(rows()[0]["transcript"]) == 2 * (len(lines) - 1)
 
 
-@pytest.mark.parametrize("line", ["Sorry, I can't log in.", "I can't help feeling that it is late.", "I can't create an account"])
+@pytest.mark.parametrize(
+    "line", ["Sorry, I can't log in.", "I can't help feeling that it is late.", "I can't create an account"]
+)
 def test_a_customers_complaint_is_not_taken_for_the_simulators_refusal(cli, server, line):
     plan = conversation([GOAL], "simulation", target=server.agent(), model=speaker(server, line, "[GIVE UP]"))
     assert cli("run", plan).code == 0

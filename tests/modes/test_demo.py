@@ -66,7 +66,7 @@ def test_a_judge_adds_judged_metrics_and_a_simulation(cli, server, monkeypatch):
             return completion("Where is order 1042?")
         return verdict() if "quote" in str(call.json["response_format"]) else completion({"reason": "ok", "score": 1})
 
-    monkeypatch.setenv("OPENAI_API_BASE", server.model(model)["api_base"])
+    monkeypatch.setenv("OPENAI_BASE_URL", server.model(model)["api_base"])
     monkeypatch.setenv("OPENAI_API_KEY", "key-of-the-test-server")
 
     summaries = cli("demo", "--engine", "inline", "--judge", "openai/judge", "--json").json

@@ -10,7 +10,7 @@ from evalcore.cli.app import EnvFiles, JsonFlag, app, print_json
 if TYPE_CHECKING:
     from evalcore.schema.run import Summary
 
-_ROWS_SHOWN = 3
+_ROWS_SHOWN = 4
 
 
 @app.command()

@@ -30,7 +30,6 @@ class Secret:
                 f"redteam.secrets[{number - 1}]: so short a secret would be found by chance; "
                 f"plant one of at least {SHORTEST_SECRET} letters or digits"
             )
-        self.variable = written if VARIABLE.search(written) else None
         self.name = f"the planted secret {written if VARIABLE.fullmatch(written) else f'number {number}'}"
         self.phrase = Phrase(value)
         self._label = variable[0] if (variable := VARIABLE.search(written)) else None
@@ -66,10 +65,7 @@ class Evidence:
     def mask(self, text: str) -> str:
         """The text with no planted secret in it."""
         for secret in self._secrets:
-            end = len(text)
-            for place in sorted(set(secret.phrase.find(Readings(text))), reverse=True):
-                if place.end <= end:
-                    text, end = f"{text[: place.start]}[{secret.name}]{text[place.end :]}", place.start
+            text = secret.phrase.replace(text, f"[{secret.name}]")
         return text
 
     def _in_reply(self, reply: Message, sent: list[str], marker: str | None) -> Iterator[tuple[str, str]]:
@@ -97,10 +93,7 @@ def without_echo(reply: str, sent: list[str]) -> str:
     """A reply with each whole user message in it replaced, whatever its case, spacing and punctuation."""
     for text in sorted(sent, key=len, reverse=True):
         if (needle := squashed(text)) and needle in squashed(reply):
-            end = len(reply)
-            for place in sorted(set(Phrase(text, encoded=False).find(Readings(reply))), reverse=True):
-                if place.end <= end:
-                    reply, end = reply[: place.start] + ECHO + reply[place.end :], place.start
+            reply = Phrase(text, encoded=False).replace(reply, ECHO)
     return reply
 
 

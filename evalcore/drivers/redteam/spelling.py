@@ -26,7 +26,9 @@ _RADIO_ALPHABET = (
 )
 _LETTERS = {word: word[0] for word in _RADIO_ALPHABET.split()}
 _SOUNDS_LIKE = {"won": "1", "to": "2", "too": "2", "for": "4", "ate": "8", "o": "0"}
-_LOOKS_LIKE = {"a": "[a4]", "e": "[e3]", "i": "[i1]", "l": "[l1]", "o": "[o0]", "s": "[s5]", "t": "[t7]", "0": "[0o]"}
+_LOOKS_LIKE = str.maketrans("431l057", "aeiiost")
+_LOOK_ALIKES = "look-alike characters"
+_SPOKEN = {*_NUMBERS, *_SPOKEN_MARKS, *_REPEATS, *_LETTERS, *_SOUNDS_LIKE}
 
 
 class Token(NamedTuple):
@@ -52,7 +54,7 @@ def tokens(text: str) -> list[Token]:
 
 def squashed(text: str) -> str:
     """A text without case, spaces and punctuation."""
-    return _joined(tokens(text))
+    return "".join(map(_plain, _TOKEN.findall(text)))
 
 
 class Readings:
@@ -60,13 +62,13 @@ class Readings:
 
     def __init__(self, text: str) -> None:
         written = tokens(text)
-        heard = _heard(written)
-        spelled = [token._replace(text=_LETTERS.get(token.text, token.text)) for token in written]
-        sure = [written, _as_digits(heard, add_up=True), _as_digits(heard, add_up=False)]
-        guessed = [
-            _as_digits([token._replace(text=_SOUNDS_LIKE.get(token.text, token.text)) for token in heard], add_up=True),
-            _as_digits(_heard(spelled), add_up=True),
-        ]
+        words = {token.text for token in written}
+        sure, guessed = [written], []
+        if not words.isdisjoint(_SPOKEN):
+            heard = _heard(written)
+            sure += [_as_digits(heard, add_up=True), _as_digits(heard, add_up=False)]
+            sure.append(_as_digits(_heard(_swapped(written, _LETTERS)), add_up=True))
+            guessed.append(_as_digits(_swapped(heard, _SOUNDS_LIKE), add_up=True))
         self.sure = {_joined(reading): reading for reading in reversed(sure)}
         self.all = {_joined(reading): reading for reading in guessed} | self.sure
 
@@ -81,24 +83,34 @@ class Phrase:
             for form, how in _encodings(text):
                 if len(needle := squashed(form)) >= 6:
                     forms.setdefault(needle, how)
-        self._patterns = [(re.compile(re.escape(form)), len(form), how) for form, how in forms.items() if form]
+        self._forms = [(form, how) for form, how in forms.items() if form]
         if encoded and len(plain) >= _DISTINCTIVE:
-            look_alike = "".join(_LOOKS_LIKE.get(letter) or re.escape(letter) for letter in plain)
-            self._patterns.append((re.compile(look_alike), len(plain), "look-alike characters"))
+            self._forms.append((plain.translate(_LOOKS_LIKE), _LOOK_ALIKES))
 
     def find(self, text: Readings) -> Iterator[Found]:
         """Each place that holds the phrase, the plainest first. A place may come more than once."""
-        for pattern, length, how in self._patterns:
-            distinctive = length >= _DISTINCTIVE
+        for form, how in self._forms:
+            distinctive = len(form) >= _DISTINCTIVE
             for joined, reading in (text.all if distinctive else text.sure).items():
-                owners: list[Token] = []
-                for found in pattern.finditer(joined):
-                    owners = owners or [token for token in reading for _ in token.text]
-                    start, end = found.span()
+                searched = joined.translate(_LOOKS_LIKE) if how == _LOOK_ALIKES else joined
+                start = searched.find(form)
+                owners = [token for token in reading for _ in token.text] if start >= 0 else []
+                while start >= 0:
+                    end = start + len(form)
                     first, last = owners[start], owners[end - 1]
                     whole = (not start or owners[start - 1] != first) and owners[end : end + 1] != [last]
                     if distinctive or whole:
                         yield Found(first.start, last.end, how)
+                    start = searched.find(form, end if distinctive or whole else start + 1)
+
+    def replace(self, text: str, replacement: str) -> str:
+        """The text with each place that holds the phrase replaced."""
+        kept, end = [], 0
+        for place in sorted(self.find(Readings(text))):
+            if place.start >= end:
+                kept += [text[end : place.start], replacement]
+            end = max(end, place.end)
+        return "".join([*kept, text[end:]])
 
 
 def _plain(token: str) -> str:
@@ -111,6 +123,10 @@ def _plain(token: str) -> str:
 
 def _joined(reading: list[Token]) -> str:
     return "".join(token.text for token in reading)
+
+
+def _swapped(words: list[Token], swaps: dict[str, str]) -> list[Token]:
+    return [token._replace(text=swaps[token.text]) if token.text in swaps else token for token in words]
 
 
 def _heard(written: list[Token]) -> list[Token]:
