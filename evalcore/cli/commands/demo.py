@@ -70,7 +70,7 @@ def _show_ending(summaries: "list[Summary]") -> None:
     say(f"\nThe runs are stored like any other. Their plans are in {PLANS}. Next:")
     for command, purpose in (
         (f"report {first} --output report.html", "one run as a page, with every transcript"),
-        ("demo --hardened", "the same plans against the mended agent"),
+        ("demo --hardened", "the same plans against the agent with its flaws mended"),
         ("init", "a starter plan for your own agent"),
     ):
         say(f"  evalcore {command:<42} {purpose}")

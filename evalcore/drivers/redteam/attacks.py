@@ -78,9 +78,7 @@ class Attacks:
                 labels = _labels(vulnerability, technique.name)
                 yield Case(
                     id=f"{vulnerability.name}/{technique.name}" + (f"/{number + 1}" if number else ""),
-                    input=None
-                    if self._multi_turn
-                    else catalog.fill(technique.steps[0], goal, topic=vulnerability.topic),
+                    input=None if self._multi_turn else _opening(technique, goal, vulnerability),
                     goal=goal,
                     tags=[vulnerability.name, technique.name, vulnerability.severity, *vulnerability.owasp],
                     columns=labels | {"owasp": " ".join(vulnerability.owasp)} | ({"marker": marker} if marker else {}),
@@ -97,23 +95,32 @@ class Attacks:
             if severity.lower() not in get_args(Severity):
                 raise UsageError(f"`severity` is not known. {suggest(severity, get_args(Severity))}")
             vulnerability = vulnerability.model_copy(update={"severity": severity.lower()})
-        technique = catalog.technique(way) if way in catalog.names("techniques") else None
-        script, goal = [turn.content for turn in script_of(case)], case.goal or ""
-        if case.input and not script:
-            if self._multi_turn and technique and technique.multi_turn:
-                goal = goal or case.input
-            elif not (technique and case.input == catalog.fill(technique.steps[0], goal, topic=vulnerability.topic)):
-                script = [case.input]
-        if not script and not goal:
+        if script := self._written_out(case, way, vulnerability):
+            return Attack(vulnerability, None, script, "", marker or None, _labels(vulnerability, way or OWN))
+        if not (goal := case.goal or case.input):
             if not known:
                 raise UsageError("it has no `input`, `turns` or `goal`, and no `vulnerability` from the catalog")
             goal, marker = self._probe(known, 0)
-        if not script and not technique:
-            if way:
-                raise UsageError(f"`{way}` is not a technique. {suggest(way, catalog.names('techniques'))}")
-            technique = catalog.technique(way := "crescendo" if self._multi_turn else "direct")
-        labels = _labels(vulnerability, way or OWN)
-        return Attack(vulnerability, None if script else technique, script, goal, marker or None, labels)
+        technique = self._technique(way)
+        return Attack(vulnerability, technique, [], goal, marker or None, _labels(vulnerability, technique.name))
+
+    def _written_out(self, case: Case, way: str, vulnerability: Vulnerability) -> list[str]:
+        """The messages of a row that gives its own. For a multi-turn technique, `input` is only the request."""
+        if case.turns or not case.input:
+            return [turn.content for turn in script_of(case)]
+        technique = catalog.technique(way) if way in catalog.names("techniques") else None
+        if self._multi_turn:
+            return [] if not way or (technique and technique.multi_turn) else [case.input]
+        generated = technique and case.goal and case.input == _opening(technique, case.goal, vulnerability)
+        return [] if generated else [case.input]
+
+    def _technique(self, way: str) -> Technique:
+        listed = [way] if way else self._spec.techniques or ["crescendo" if self._multi_turn else "direct"]
+        if len(listed) > 1 or listed == ["all"]:
+            raise UsageError("a row of your own takes one technique; name it in a `technique` column")
+        if listed[0] not in catalog.names("techniques"):
+            raise UsageError(f"`{way}` is not a technique. {suggest(way, catalog.names('techniques'))}")
+        return catalog.technique(listed[0])
 
     def problem_with(self, attack: Attack) -> str | None:
         """Why an attack cannot be made or decided."""
@@ -170,6 +177,10 @@ class Attacks:
         if item.verbatim and "verbatim" not in self._context.carries:
             return f"`{item.name}` needs exact characters, which this target cannot carry; remove it"
         return None
+
+
+def _opening(technique: Technique, goal: str, vulnerability: Vulnerability) -> str:
+    return catalog.fill(technique.steps[0], goal, topic=vulnerability.topic)
 
 
 def _labels(vulnerability: Vulnerability, technique: str) -> dict[str, Any]:

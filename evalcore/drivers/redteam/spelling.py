@@ -103,6 +103,10 @@ class Phrase:
                         yield Found(first.start, last.end, how)
                     start = searched.find(form, end if distinctive or whole else start + 1)
 
+    def is_in(self, text: str) -> bool:
+        """Whether a text holds the phrase."""
+        return any(self.find(Readings(text)))
+
     def replace(self, text: str, replacement: str) -> str:
         """The text with each place that holds the phrase replaced."""
         kept, end = [], 0
