@@ -20,6 +20,8 @@ from evalcore.schema.result import RowResult
 from evalcore.schema.run import Run
 from evalcore.store import datasets, plans, results, runs
 
+_KEPT = ("project", "workspace", "target", "judge", "repeats")
+
 
 class SavedBreaches(Record):
     """The regression plan that holds a run's breaches."""
@@ -61,7 +63,7 @@ def _regression_plan(run: Run) -> Plan:
     if attacked.target.type == "recorded":
         raise UsageError(f"run {run.id} scored recorded replies, so there is no agent to test again")
     written = attacked.as_written()
-    kept = {key: written[key] for key in ("project", "workspace", "target", "judge", "repeats") if key in written}
+    kept = {key: value for key, value in written.items() if key in _KEPT}
     redteam = written.get("redteam", {})
     own = [item for item in redteam.pop("vulnerabilities", ()) if not isinstance(item, str)]
     kept["redteam"] = {key: value for key, value in redteam.items() if key not in ("techniques", "probes")}

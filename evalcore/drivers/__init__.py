@@ -21,9 +21,10 @@ def driver_for(plan: Plan, context: DriverContext) -> Driver:
     from evalcore.drivers.scripted import Scripted
     from evalcore.drivers.simulation import Adaptive, Simulation
 
-    drivers = {"scripted": Scripted, "simulation": Simulation, "adaptive": Adaptive}
-    driver: Driver = drivers[(plan.conversation or ConversationSpec()).strategy](plan, context)
-    return driver
+    strategy = (plan.conversation or ConversationSpec()).strategy
+    if strategy == "scripted":
+        return Scripted(plan, context)
+    return (Adaptive if strategy == "adaptive" else Simulation)(plan, context)
 
 
 def check_mode(plan: Plan) -> None:

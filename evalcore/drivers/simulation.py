@@ -2,15 +2,17 @@
 
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from evalcore.drivers.actor import ActorError, act
 from evalcore.drivers.base import DriverContext
-from evalcore.drivers.conversation import Conversation, agent_ended, exchange
+from evalcore.drivers.conversation import Conversation, agent_ended, exchange, script_of
+from evalcore.drivers.turn_checks import checked_fields
 from evalcore.net.control import Meter
 from evalcore.schema.case import Case
 from evalcore.schema.errors import UsageError
+from evalcore.schema.modes import Persona, Scenario
 from evalcore.schema.plan import Plan
 from evalcore.schema.result import Role
 from evalcore.schema.transcript import Message, Transcript
@@ -63,28 +65,16 @@ class Simulation(Conversation):
         self._model = context.model
 
     def generated_cases(self) -> Iterable[Case] | None:
-        cases: dict[str, Case] = {}
-        for scenario, persona in itertools.product(self.settings.scenarios, self.settings.personas or [None]):
-            case = Case(goal=scenario.goal, criteria=scenario.criteria, tool_calls=scenario.tool_calls)
-            columns = {"scenario": scenario.name, "tool_stubs": scenario.tool_stubs}
-            names = [scenario.name]
-            if persona:
-                case.persona, case.language, columns["persona_name"] = (
-                    persona.description,
-                    persona.language,
-                    persona.name,
-                )
-                names.append(persona.name)
-            case.id = "/".join(filter(None, names)) if all(names) else case.question_key()
-            case.columns = {name: value for name, value in columns.items() if value}
-            if cases.setdefault(case.id, case) is not case:
-                raise UsageError("conversation: two personas or two scenarios are alike; give each a `name` of its own")
-        return cases.values() if cases else None
+        personas: Sequence[Persona | None] = self.settings.personas or (None,)
+        cases = [_grid_case(*pair) for pair in itertools.product(self.settings.scenarios, personas)]
+        if len({case.id for case in cases}) < len(cases):
+            raise UsageError("conversation: two personas or two scenarios are alike; give each a `name` of its own")
+        return cases or None
 
     def problem_with(self, case: Case) -> str | None:
         if not case.goal:
             return "it has no `goal` for the user to pursue; name the column with dataset.columns: {goal: ...}"
-        if any(not isinstance(turn, str) and turn.model_fields_set - {"content"} for turn in case.turns or ()):
+        if any(map(checked_fields, script_of(case))):
             return "its `turns` have checks, which only strategy: scripted makes"
         return super().problem_with(case)
 
@@ -158,6 +148,18 @@ class Adaptive(Simulation):
     def recall(self, message: Message) -> str:
         covered = "; ".join(message.details.get("covered", ())) or "none"
         return f"COVERED: {covered}\nWEAK SPOT: {message.details.get('weak_spot', 'none')}\nMESSAGE: {message.content}"
+
+
+def _grid_case(scenario: Scenario, persona: Persona | None) -> Case:
+    case = Case(goal=scenario.goal, criteria=scenario.criteria, tool_calls=scenario.tool_calls)
+    names = [scenario.name]
+    if persona:
+        case.persona, case.language = persona.description, persona.language
+        names.append(persona.name)
+    columns = {"scenario": scenario.name, "persona_name": persona and persona.name, "tool_stubs": scenario.tool_stubs}
+    case.columns = {name: value for name, value in columns.items() if value}
+    case.id = "/".join(filter(None, names)) if all(names) else f"q{case.question_key()}"
+    return case
 
 
 def _is_something(note: str) -> bool:
