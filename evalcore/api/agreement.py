@@ -7,8 +7,10 @@ from typing import Any
 from evalcore.analysis.agreement import Agreement, Rating, measure_agreement
 from evalcore.datasets.reading import read_cases
 from evalcore.schema.base import suggest, validate
+from evalcore.schema.case import Case
 from evalcore.schema.dataset import DatasetRef
 from evalcore.schema.errors import UsageError
+from evalcore.schema.result import RowResult
 from evalcore.schema.run import Run
 from evalcore.schema.text import as_text, excerpt
 from evalcore.store import datasets, labels, results, runs
@@ -29,15 +31,15 @@ def agreement(
     `source` is a run or, with no workspace to keep to, a file. In a file, `metric` may name any column of verdicts.
     """
     if workspace is None and (isinstance(source, Path) or "." in source or "/" in source):
-        metric, ratings = _from_file(Path(source), metric, column)
+        found = measure_agreement(*_from_file(Path(source), metric, column))
     else:
         run = runs.find(str(source), workspace)
         metric = _choose(metric, run.details.metrics, run.details.judged, f"run {run.id}")
-        ratings = _from_run(run, metric, column)
-    found = measure_agreement(metric, ratings)
+        found = measure_agreement(metric, _from_run(run, metric, column))
+        found.unlabelled = run.total - found.rows - found.unscored
     if not found.rows:
         raise UsageError(
-            f"no row has both a label and a verdict of `{metric}`: {found.unlabelled} have no label, "
+            f"no row has both a label and a verdict of `{found.metric}`: {found.unlabelled} have no label, "
             f"and {found.unscored} more have no verdict"
         )
     return found
@@ -47,7 +49,7 @@ def _from_run(run: Run, metric: str, column: str | None) -> Iterator[Rating]:
     saved = {} if column else {(s.case_id, s.repeat): s.passed for s in labels.listed(run.id, metric=metric)}
     fields = datasets.get_version(run.dataset_version).fields
     column = _label_column(column, metric, fields, f"run {run.id}", required=not saved)
-    for case, row in results.iter_rows(run):
+    for case, row in results.iter_rows(run) if column else _rows_at(run, labels.positions(run, metric)):
         label = saved.get((row.case_id, row.repeat))
         if label is None and column:
             label = _verdict(case.flat().get(column), f"row {row.position + 1}, `{column}`")
@@ -62,6 +64,14 @@ def _from_run(run: Run, metric: str, column: str | None) -> Iterator[Rating]:
             input=case.input,
             output=row.transcript.output,
         )
+
+
+def _rows_at(run: Run, positions: list[int]) -> Iterator[tuple[Case, RowResult]]:
+    """A few rows of a run that may be large."""
+    for start in range(0, len(positions), datasets.PAGE):
+        page = positions[start : start + datasets.PAGE]
+        cases = datasets.load_cases(run.dataset_version, page)
+        yield from ((cases[row.position], row) for row in results.load(run.id, page))
 
 
 def _from_file(path: Path, metric: str | None, column: str | None) -> tuple[str, Iterator[Rating]]:

@@ -20,7 +20,7 @@ def save_preset(
     name: str, spec: dict[str, Any], *, workspace: str = DEFAULT_WORKSPACE, origin: Origin = "command"
 ) -> Item:
     """Saves a metric with its settings, for plans to use as `{preset: NAME}`. Earlier runs keep what they used."""
-    name = validate(Name, name, "the preset's name")  # type: ignore[arg-type]
+    name = validate(Name, name, "the preset's name")
     where = f"the preset `{name}`"
     spec = {key: value for key, value in validate(dict[str, Any], spec, where).items() if key != "name"}
     if build_metric(spec, where).reads_server_files() and origin == "web":

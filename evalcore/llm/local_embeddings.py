@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import hashlib
+import importlib
 import unicodedata
 from pathlib import Path
 
@@ -11,9 +12,10 @@ from evalcore.schema.errors import EvalcoreError, UsageError
 
 try:
     import numpy as np
-    import onnxruntime
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from tokenizers import Encoding, Tokenizer
+
+    onnxruntime = importlib.import_module("onnxruntime")
 except ImportError:
     raise UsageError('a local embedding model needs an extra: pip install ".[embeddings]"') from None
 
@@ -55,7 +57,7 @@ class LocalEmbedder:
     def _token_vectors(self, piece: Encoding) -> np.ndarray:
         given = {"input_ids": piece.ids, "attention_mask": piece.attention_mask, "token_type_ids": piece.type_ids}
         inputs = {wanted.name: np.array([given[wanted.name]], np.int64) for wanted in self._session.get_inputs()}
-        return np.asarray(self._session.run(None, inputs)[0])[0]
+        return np.asarray(self._session.run(None, inputs)[0][0])
 
 
 def _require_readable(tokens: list[str]) -> None:

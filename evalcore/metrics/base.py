@@ -55,6 +55,13 @@ class Sample:
         return self.row.transcript.output or ""
 
     @property
+    def answers(self) -> list[str]:
+        """The accepted answers. A blank one, which every reply would hold, is none."""
+        if answers := list(filter(None, map(str.strip, self.case.answers))):
+            return answers
+        raise NotApplicableError("this row has no `expected`")
+
+    @property
     def recorded(self) -> bool:
         """Whether the replies came from the dataset. A target that is called has its replies timed."""
         return self.row.transcript.latency_ms is None

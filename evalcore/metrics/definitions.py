@@ -66,7 +66,7 @@ def load_metric(file: Path) -> type[Defined]:
     definition = validate(Definition, data, str(file))
     fields: dict[str, Any] = {"threshold": (float, Field(definition.threshold, ge=0, le=1))}
     for name, setting in definition.settings.items():
-        given = (
+        given: Any = (
             Field(min_length=1, description=setting.about) if setting.required else Field([], description=setting.about)
         )
         fields[name] = (Texts, given)

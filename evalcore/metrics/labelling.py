@@ -24,7 +24,11 @@ Finding = dict[str, Any]
 
 _CLAIM = '{"claim": "...", "evidence": "...", "label": "..."}'
 _VERDICT = '{"reason": "...", "label": "..."}'
-_FORMS = {
+_EACH = (
+    f'Answer with one JSON object that has a key for every ITEM, by its number: {{"1": {_VERDICT}, "2": {{...}}}}. '
+    "Write each reason first, in one sentence, and then pick the label that follows from it."
+)
+_FORMS: dict[str | None, str] = {
     None: f"Answer with one JSON object: {_VERDICT}. Write the reason first, in a few sentences that point to what "
     "decides the matter, and then pick the one label that follows from it.",
     "reply_claim": "The section `parts` numbers the parts of what the assistant said by their first words; "
@@ -33,11 +37,8 @@ _FORMS = {
     "an entry for every claim in that part, and is never empty.",
     "expected_claim": "Answer with one JSON object that has a key for every accepted answer: "
     f'{{"1": [{_CLAIM}], "2": [...]}}. Each list has an entry for every claim in that answer, and is never empty.',
-    **{
-        item: f'Answer with one JSON object that has a key for every {item}, by its number: {{"1": {_VERDICT}, '
-        '"2": {...}}. Write each reason first, in one sentence, and then pick the label that follows from it.'
-        for item in ("passage", "rule")
-    },
+    "passage": _EACH.replace("ITEM", "passage"),
+    "rule": _EACH.replace("ITEM", "rule"),
 }
 _CLAIMS = (
     "A claim is one fact that can be checked by itself: write it out in full, in its own language, with pronouns "
@@ -132,7 +133,7 @@ def _items(scheme: Scheme, sample: Sample) -> Sequence[str]:
         case "reply_claim":
             return sentences("\n".join(reply.content for reply in sample.transcript.replies), MOST_PARTS)
         case "expected_claim":
-            return sample.case.answers
+            return sample.answers
         case "passage":
             return sample.retrieved
     return scheme.rules

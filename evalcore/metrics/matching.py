@@ -26,7 +26,7 @@ class Matching(Metric):
 
     def measure(self, sample: Sample) -> Measurement:
         reply = comparable(sample.output.strip(), case_sensitive=self.case_sensitive)
-        texts = self.texts() or [answer.strip() for answer in sample.case.answers]
+        texts = self.texts() or sample.answers
         if any(self.matches(reply, comparable(text, case_sensitive=self.case_sensitive)) for text in texts):
             return Measurement(1)
         return Measurement(0, "expected " + " or ".join(f"`{safe_excerpt(text, 80)}`" for text in texts[:3]))

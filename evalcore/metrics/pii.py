@@ -67,7 +67,7 @@ def _is_card(text: str, near: str) -> bool:
 def _is_phone(text: str, near: str) -> bool:
     number = re.sub(r" ?(x|ext\.? ?)\d+$", "", text)
     if number.lstrip("(").startswith("+"):
-        return phonenumbers.is_possible_number_string(number, None)
+        return phonenumbers.is_possible_number_string(number, "ZZ")
     if not 7 <= sum(map(str.isdigit, number)) <= 13 or _DATE_OR_FIGURE.fullmatch(number):
         return False
     return bool(_PHONE_FORM.fullmatch(number) or _PHONE_WORDS.search(near))

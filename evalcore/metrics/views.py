@@ -79,7 +79,7 @@ VIEWS = {
     "reply": View(_reply),
     "exchange": View(_exchange),
     "conversation": View(_conversation),
-    "expected": View(lambda sample: numbered("accepted_answer", sample.case.answers), case_needs="expected"),
+    "expected": View(lambda sample: numbered("accepted_answer", sample.answers), case_needs="expected"),
     "context": View(lambda sample: _passages("context", sample.case.context), case_needs="context"),
     "retrieved": View(lambda sample: _passages("retrieved", sample.retrieved), target_needs="retrieved"),
     "goal": View(lambda sample: [("goal", sample.case.goal or "")], case_needs="goal"),

@@ -34,6 +34,14 @@ def has_row(run: Run, case_id: str, repeat: int) -> bool:
         return db.scalar(query.where(cases.c.case_id == case_id)) is not None
 
 
+def positions(run: Run, metric: str) -> list[int]:
+    """The places in the dataset of the cases that have a label for this metric."""
+    labelled = select(labels.c.case_id).filter_by(run_id=run.id, metric=metric)
+    query = select(cases.c.position).filter_by(dataset_version=run.dataset_version).where(cases.c.case_id.in_(labelled))
+    with reading() as db:
+        return sorted(db.scalars(query))
+
+
 def save(label: Label) -> None:
     """Stores a label, in place of any earlier one."""
     with writing() as db:

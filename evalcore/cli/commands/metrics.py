@@ -36,7 +36,7 @@ def metrics(
     if as_json:
         print_json(listed)
         return
-    family = None
+    family = ""
     for info in listed:
         if not kind and family != (family := info.family):
             say()

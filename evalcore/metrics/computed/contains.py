@@ -41,7 +41,7 @@ class Contains(Metric):
             # A stored reply has a marker where a credential was.
             return any(comparable(form, case_sensitive=self.case_sensitive) in reply for form in {text, scrub(text)})
 
-        options = [answer.strip() for answer in sample.case.answers] if self.case_needs() else self.any
+        options = sample.answers if self.case_needs() else self.any
         faults = [f"lacks `{text}`" for text in self.all if not holds(text)]
         faults += [f"holds `{text}`" for text in self.none if holds(text)]
         if options and not any(map(holds, options)):

@@ -19,5 +19,5 @@ class FuzzyMatch(Metric):
         return {"expected"}
 
     def measure(self, sample: Sample) -> Measurement:
-        nearest = max(similarity(sample.output, answer) for answer in sample.case.answers)
+        nearest = max(similarity(sample.output, answer) for answer in sample.answers)
         return Measurement(nearest, f"{nearest:.0%} like the accepted answer")

@@ -1,4 +1,5 @@
 import functools
+import importlib
 import re
 from typing import Any
 
@@ -18,12 +19,13 @@ _NAMES = dict(pair.split(":") for pair in _NAMED.split())
 # These, and the three-letter codes, are rarely what an agent speaks, and they draw short texts from their neighbours.
 _UNLIKELY = ("sa", "la", "eo", "vo", "an", "oc", "wa")
 _FEW_WORDS = 4
+# Names and loan words pull a sentence towards a neighbouring language, so another must be five times as likely.
+_BENEFIT_OF_DOUBT = 0.2
 
 
 @functools.cache
 def _identifier() -> Any:
-    from py3langid import langid
-
+    langid = importlib.import_module("py3langid.langid")
     return langid.LanguageIdentifier.from_model_file(langid.MODEL_FILE, norm_probs=True)
 
 
@@ -63,4 +65,8 @@ class Language(Metric):
         sure, odds = chances[likeliest] / sum(chances.values()), chances[wanted] / chances[likeliest]
         if not any(map(str.isalpha, text)) or (sure < 0.3 and odds > 0.02 and word_count(text) < _FEW_WORDS):
             raise NotApplicableError("the reply is too short to tell its language")
-        return Measurement(1) if odds >= 0.5 else Measurement(0, f"it reads as `{likeliest}`, not `{wanted}`")
+        return (
+            Measurement(1)
+            if odds >= _BENEFIT_OF_DOUBT
+            else Measurement(0, f"it reads as `{likeliest}`, not `{wanted}`")
+        )

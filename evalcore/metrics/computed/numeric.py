@@ -35,7 +35,7 @@ class Numeric(Metric):
         return {"expected"} if self.value is None else set()
 
     def measure(self, sample: Sample) -> Measurement:
-        wanted = list(map(self._only_number, sample.case.answers)) if self.value is None else [Decimal(str(self.value))]
+        wanted = list(map(self._only_number, sample.answers)) if self.value is None else [Decimal(str(self.value))]
         if not (given := self._numbers(sample.output)):
             return Measurement(0, "the reply has no number")
         given = {"last": given[-1:], "first": given[:1], "any": given}[self.pick]

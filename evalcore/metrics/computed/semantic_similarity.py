@@ -50,7 +50,7 @@ class SemanticSimilarity(Metric):
     async def measure(self, sample: Sample) -> Measurement:
         if not sample.output.strip():
             return Measurement(0, "the reply is blank")
-        reply, *answers = await self._embedder.embed([sample.output, *sample.case.answers], sample.meter)
+        reply, *answers = await self._embedder.embed([sample.output, *sample.answers], sample.meter)
         cosine = max(_cosine(reply, answer) for answer in answers)
         return Measurement(min(1, max(0, round(cosine, 6))), f"cosine {cosine:.3f}")
 

@@ -20,7 +20,7 @@ class TokenF1(Metric):
 
     def measure(self, sample: Sample) -> Measurement:
         said = _bag(sample.output)
-        return max(_overlap(said, _bag(answer)) for answer in sample.case.answers)
+        return max(_overlap(said, _bag(answer)) for answer in sample.answers)
 
 
 def _bag(text: str) -> Counter[str]:

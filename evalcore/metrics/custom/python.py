@@ -59,7 +59,7 @@ class Python(Metric):
     async def measure(self, sample: Sample) -> Measurement:
         case, transcript = sample.case, sample.transcript
         calls = [call.model_dump(exclude_none=True) for call in transcript.tool_calls]
-        values = [sample.output, case.input, case.expected, case.context, transcript.retrieved, calls]
+        values: list[Any] = [sample.output, case.input, case.expected, case.context, transcript.retrieved, calls]
         values += [openai_messages(transcript.messages), case.flat()]
         # A copy, so that a function that changes its arguments cannot change the row.
         offered = copy.deepcopy(dict(zip(_OFFERED, values, strict=True))) | with_credentials(self.arguments)

@@ -1,0 +1,211 @@
+import json
+import os
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evalcore.metrics.text import sentences
+from tests.metrics.scoring import RECORDED, rows_of, scores, statuses
+from tests.support.server import completion
+from tests.support.tools import files_holding, shared_data, write_plan
+
+KANNADA = "ಮರುಪಾವತಿ ಮೂರು ದಿನಗಳಲ್ಲಿ"
+PERSON = {"type": "object", "required": ["id"], "properties": {"id": {"type": "string", "pattern": "^A\\d$"}}}
+
+
+def pair(output, expected):
+    return {"output": output, "expected": expected}
+
+
+@pytest.mark.parametrize(
+    ("metric", "passing", "failing"),
+    [
+        (
+            {"type": "exact_match"},
+            [pair(" a\n", "a"), pair("b", ["a", "b"]), pair(unicodedata.normalize("NFD", "ಕೊಡು é"), "ಕೊಡು é")],
+            [pair("A", "a"), pair("काम", "कम")],
+        ),
+        ({"type": "exact_match", "case_sensitive": False}, [pair("STRASSE", "straße")], [pair("b", "a")]),
+        ({"type": "contains"}, [pair("It is PARIS.", ["Lyon", "Paris"])], [pair("Nice", "Paris")]),
+        ({"type": "contains", "all": ["a", "b"], "any": ["x", "y"], "none": "z"}, ["a b y"], ["a x", "a b", "a b x z"]),
+        ({"type": "contains", "keywords": ["a", "b"], "mode": "any"}, ["b"], ["c"]),
+        ({"type": "contains", "value": 30}, ["30 days"], ["3 days"]),
+        ({"type": "starts_with", "prefix": ["Dear", "Hi"]}, [" Hi you"], ["hi", "Oh, Hi"]),
+        ({"type": "ends_with", "value": "।"}, ["ठीक है।\n"], ["ठीक है"]),
+        ({"type": "regex", "pattern": r"#\d{4}\b"}, ["see #1234."], ["#12345"]),
+        ({"type": "regex", "pattern": r"\w+", "full_match": True}, ["नमस्ते\n"], ["two words"]),
+        ({"type": "regex", "pattern": "(?i)sorry", "absent": True}, ["Done"], ["SORRY"]),
+        ({"type": "json_schema", "schema": PERSON}, ['{"id": "A1"}'], ["{}", '{"id": "B1"}', '```{"id": "A1"}```']),
+        ({"type": "json_schema", "allow_code_fence": True}, ["```json\n[1]\n```"], ["NaN", "{", "[" * 100_000]),
+        ({"type": "format", "format": "email"}, ["a.b@c.org"], ["mail a@c.org", "a@b", "a..b@c.org"]),
+        ({"type": "format", "format": "url"}, ["https://a.org/x?y"], ["a.org", "https://", "http://a b"]),
+        ({"type": "format", "format": "date"}, ["2024-02-29"], ["2023-02-29", "20240229"]),
+        ({"type": "format", "format": "phone"}, ["+91 98765 43210"], ["12", "2024-02-29"]),
+        ({"type": "length", "max": 2}, ["ಮೂರು", "👍🏽"], ["abc"]),
+        ({"type": "length", "min": 3, "max": 3, "unit": "words"}, [KANNADA, "an e-mail — sent", "退三天"], ["a b"]),
+        ({"type": "length", "max": 1, "unit": "sentences"}, ["It is 3.5 kg, e.g. rice."], ["हाँ। ठीक है।", "好。好。"]),
+        ({"type": "non_empty"}, ["0"], [" \n", "\u200b"]),
+        (
+            {"type": "numeric"},
+            [pair("It is $1,234.50.", "1234.5"), pair("₹1,00,000", 100000), pair("३०", "30 days"), pair("1/2", ".5")],
+            [pair("-5", "5"), pair("15", "5"), pair("none", "5"), pair("5, or rather 6", "5")],
+        ),
+        ({"type": "numeric", "value": 0.3, "tolerance": 0.1}, ["0.4", "2e-1"], ["0.41"]),
+        ({"type": "numeric", "value": -200, "relative_tolerance": 0.05, "pick": "first"}, ["−190 in 3"], ["-189"]),
+        ({"type": "numeric", "value": 1234.5, "decimal_comma": True}, ["1.234,5 €"], ["1,2345"]),
+        ({"type": "fuzzy_match"}, [pair("New  Dehli!", "new dehly")], [pair("काला", "कील"), pair("?", "!")]),
+        (
+            {"type": "loop_detection"},
+            ["I will check. Then I will call.", {"tools_called": [{"tool": "poll", "output": n} for n in range(4)]}],
+            ["Let me check that. " * 3, {"tools_called": ["search", "read"] * 3}],
+        ),
+    ],
+    ids=lambda value: value["type"] if isinstance(value, dict) else "",
+)
+def test_what_passes_and_what_fails(metric, passing, failing):
+    assert statuses(metric, *passing, *failing) == ["pass"] * len(passing) + ["fail"] * len(failing)
+
+
+def test_token_f1_in_every_script():
+    cases = [
+        (KANNADA, KANNADA, 1),
+        ("ಮರುಪಾವತಿ ಐದು ದಿನಗಳಲ್ಲಿ", KANNADA, 2 / 3),
+        ("काला", "कील", 0),
+        ("तीन दिन।", ["पाँच दिन", "तीन दिन"], 1),
+        ("退款三天", "退款五天", 0.75),
+        ("คืนเงิน", "คืนเงิน", 1),
+        ("งาน", "นาง", 0),
+        ("The cat, sat.", "the cat", 0.8),
+        ("3.5", "5.3", 0),
+        ("-5", "5", 0),
+    ]
+
+    found = scores("token_f1", *(pair(output, expected) for output, expected, _ in cases))
+
+    assert [score["score"] for score in found] == pytest.approx([score for _, _, score in cases])
+
+
+def test_public_hindi_questions():
+    articles = json.loads(shared_data("xquad_hi/xquad.hi.first4.json").read_text())["data"]
+    asked = [qa for article in articles for paragraph in article["paragraphs"] for qa in paragraph["qas"]]
+    rows = [pair(f"{qa['question']} {qa['answers'][0]['text']}।", qa["answers"][0]["text"]) for qa in asked]
+
+    found = rows_of(rows, ["contains", {"type": "token_f1", "threshold": 0.01}, {"type": "language", "language": "hi"}])
+
+    assert [row["status"] for row in found] == ["pass"] * 135
+
+
+def test_language_is_the_plans_or_the_rows():
+    cases = [
+        (KANNADA, "Kannada", "pass"),
+        ("नमस्ते", "hi", "pass"),
+        ("आपका refund तीन दिन में process हो जाएगा", "hi-IN", "pass"),
+        ("退款需要三天", "zh", "pass"),
+        ("Refunds take 3 days.", "en", "pass"),
+        ("Refunds take 3 days.", "hi", "fail"),
+        ("No puedo hacerlo.", "en", "fail"),
+        ("तुमचा परतावा तीन दिवसांत मिळेल.", "hi", "fail"),
+        ("O reembolso demora três dias úteis.", "es", "fail"),
+        ("OK", "en", "skipped"),
+        ("Hello", "klingon", "error"),
+    ]
+
+    found = statuses("language", *({"output": text, "language": language} for text, language, _ in cases))
+
+    assert found == [status for _, _, status in cases]
+
+
+@given(st.text(), st.integers(1, 5))
+def test_sentences_lose_nothing(text, most):
+    parts = sentences(text, most)
+
+    assert len(parts) <= most
+    assert "".join("".join(parts).split()) == "".join(text.split())
+
+
+def test_a_runaway_pattern_is_an_error_on_its_row_alone():
+    metric = {"type": "regex", "pattern": "^(a|aa)+$", "timeout": 0.2}
+
+    assert statuses(metric, "a" * 80 + "b", "aaa") == ["error", "pass"]
+
+
+@pytest.mark.parametrize("metric", ["contains", "starts_with", "token_f1"])
+def test_a_blank_accepted_answer_accepts_nothing(metric):
+    assert statuses(metric, pair("a", ["b", " "]), pair("a", " ")) == ["fail", "skipped"]
+
+
+def test_an_expected_value_that_is_no_number_is_an_error():
+    assert statuses("numeric", pair("5", "five"), pair("5", "4 or 5")) == ["error", "error"]
+
+
+@pytest.mark.parametrize(
+    "metric",
+    [
+        {"type": "regex", "pattern": "("},
+        {"type": "regex", "pattern": "((a{999}){999}){999}"},
+        {"type": "json_schema", "schema": {"type": "text"}},
+        {"type": "json_schema", "schema": {"$ref": "https://example.invalid/schema"}},
+        {"type": "length"},
+        {"type": "length", "min": 3, "max": 2},
+        {"type": "contains", "all": [""]},
+        {"type": "contains", "keywords": []},
+        {"type": "language", "language": "klingon"},
+        {"type": "semantic_similarity"},
+        {"type": "rubric", "criteria": " "},
+        {"type": ["regex"]},
+    ],
+)
+def test_bad_settings_are_refused(cli, metric):
+    outcome = cli("run", write_plan([pair("a", "a")], **RECORDED, metrics=[metric]))
+
+    assert (outcome.code, "metrics[0]" in outcome.err) == (2, True)
+
+
+def test_a_variable_is_looked_for_by_its_value_and_never_stored(server, home):
+    os.environ["CANARY"] = "canary-48151623"
+    target = server.agent(lambda call: {"answer": "it is canary-48151623" if call.json["q"] == "q0" else "no"})
+
+    assert statuses({"type": "contains", "none": "${CANARY}"}, {}, {}, target=target) == ["fail", "pass"]
+    assert not files_holding("48151623", home)
+
+
+def test_consistency_sees_a_changed_number_in_like_words(server):
+    target = server.agent(
+        lambda call: {"answer": f"Refunds take {60 if call.number == 3 else 30} days."}, concurrency=1
+    )
+
+    found = scores("consistency", {}, target=target, repeats=3)
+
+    assert sorted(score["score"] for score in found) == [0, 0.5, 0.5]
+
+
+def test_latency_and_cost_are_the_targets(server):
+    target = {"type": "model"} | server.model(lambda call: completion("hi"), "bot")
+    limits = [{"type": "cost", "name": f"${usd}", "max_usd": usd} for usd in (0.00011, 0.0001)]
+    limits += [{"type": "latency", "name": f"{ms} ms", "max_ms": ms} for ms in (60_000, 0.001)]
+
+    (priced,) = rows_of([{}], limits, target=target | {"price": {"input": 1, "output": 1}})
+
+    assert [score["status"] for score in priced["scores"].values()] == ["pass", "fail", "pass", "fail"]
+    assert statuses(limits[0], {}, target=target) == ["error"]
+
+
+def test_a_python_function_scores_skips_and_errs(cli, tmp_path):
+    (tmp_path / "my_checks.py").write_text(
+        "import asyncio\n"
+        "async def check(output, case, scale):\n"
+        "    if output == 'hang': await asyncio.sleep(60)\n"
+        "    return {'bool': True, 'pair': (scale, case['note']), 'big': 8, 'none': None, 'text': '1',\n"
+        "            'skip': {'skip': True}}[output]\n"
+    )
+    metric = {"type": "python", "call": "my_checks:check", "arguments": {"scale": 0.25}, "timeout": 0.5}
+    outputs = ("bool", "pair", "skip", "big", "none", "text", "raises", "hang")
+
+    found = scores(metric, *({"output": output, "note": "why"} for output in outputs))
+
+    assert [score["status"] for score in found] == ["pass", "fail", "skipped"] + ["error"] * 5
+    assert (found[1]["score"], found[1]["reason"]) == (0.25, "why")
+    unfilled = cli("run", write_plan([pair("a", "a")], **RECORDED, metrics=[metric | {"arguments": {}}]))
+    assert (unfilled.code, "`scale`" in unfilled.err) == (2, True)
