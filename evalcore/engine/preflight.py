@@ -70,7 +70,7 @@ def _check_columns(assembly: Assembly, name: str, dataset: DatasetVersion) -> No
     if not assembly.metrics:
         raise UsageError("metrics: nothing would score these rows; add a metric, or a `criteria` column")
     target = assembly.target
-    recorded = assembly.plan.target.type == "recorded"
+    recorded = assembly.plan.target.type == "recorded" and not assembly.options.rescore_of
     needs = {
         "the target": target.columns | ({"output"} if recorded and "tools_called" not in dataset.fields else set())
     }
@@ -83,7 +83,7 @@ def _check_columns(assembly: Assembly, name: str, dataset: DatasetVersion) -> No
             raise UsageError(f"the metric `{metric.name}` needs `{missing}`, which this target cannot report{mend}")
         if recorded and "retrieved" in metric.target_needs():
             needs[f"the metric `{metric.name}`"] |= {"retrieved"}
-        if recorded and metric.type == "tool_calls":
+        if recorded and metric.type in ("tool_calls", "tool_use"):
             needs[f"the metric `{metric.name}`"] |= {"tools_called"}
     for user, columns in needs.items():
         for column in sorted(columns - dataset.fields.keys()):
