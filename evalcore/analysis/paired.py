@@ -16,6 +16,8 @@ Units = Sequence[tuple[int, float, float, int]]
 FEW_CHANGES = 30
 _DETECTION = Z95 + NormalDist().inv_cdf(0.8)
 _ROUNDING = 1e-9
+# Changes of so many sizes get the t test whatever the others are, so those need no counting.
+_ENOUGH_SIZES = 1000
 
 
 def difference(units: Units) -> Difference:
@@ -35,7 +37,7 @@ def difference(units: Units) -> Difference:
         new_squares += alike * y * y
         products += alike * x * y
         squares += alike * (y - x) ** 2
-        if abs(after - before) > _ROUNDING:
+        if len(changes) < _ENOUGH_SIZES and abs(after - before) > _ROUNDING:
             changes[after - before] += alike
     error = math.sqrt(squares * count / (count - 1)) / cases if squares > _ROUNDING**2 * count else 0.0
     binary = all(size == 1 and before in (0, 1) and after in (0, 1) for size, before, after, _ in units)

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 
 from evalcore.analysis.findings import Findings
 from evalcore.analysis.intervals import pass_rate_interval
-from evalcore.metrics.registry import meanings
 from evalcore.schema.plan import Plan
 from evalcore.schema.result import Role, RowResult
 from evalcore.schema.run import MetricSummary, RoleUsage, Run, Summary
@@ -53,6 +52,9 @@ class Tally:
 
     def summary(self) -> Summary:
         """The figures so far, with a gate that is still to be decided."""
+        # The metrics bring the HTTP client with them, which a comparison of finished runs has no use for.
+        from evalcore.metrics.registry import meanings
+
         run, counts = self._run, self._counts
         scored = counts["pass"] + counts["fail"]
         meant = meanings(self._plan.metrics)

@@ -7,7 +7,6 @@ from evalcore.analysis.comparison import compare_runs
 from evalcore.analysis.flaky import flaky_cases
 from evalcore.engine.baselines import find_run, pinned_id
 from evalcore.engine.finalize import summary_of
-from evalcore.engine.sources import PLAN_SUFFIXES, resolve
 from evalcore.schema.base import suggest
 from evalcore.schema.comparison import Comparison, Trend
 from evalcore.schema.errors import NotFoundError, UsageError
@@ -38,6 +37,8 @@ def trend(
     plan: str, project: str | None = None, workspace: str | None = None, *, limit: int = 30, flaky: bool = True
 ) -> Trend:
     """A plan's last runs, by its name or file. Finding the flaky cases reads their rows; the rest needs none."""
+    from evalcore.engine.sources import PLAN_SUFFIXES, resolve
+
     if workspace is None and plan.lower().endswith(PLAN_SUFFIXES):
         written = resolve(plan).plan
         plan, project, workspace = written.name, written.project, written.workspace

@@ -12,6 +12,7 @@ from evalcore.engine.progress import Progress
 from evalcore.schema.errors import EvalcoreError, UsageError
 from evalcore.schema.run import Run, Summary
 from evalcore.schema.text import printable
+from evalcore.store import reasks
 
 PROBLEM_ROWS_SHOWN = 10
 
@@ -91,6 +92,8 @@ def _progress_bar() -> Iterator[OnProgress | None]:
 
         def update(now: Progress) -> None:
             tally = f"{now.passed} passed, {now.failed} failed, {now.errors} errors"
+            if now.done == now.total and (rounds := reasks.rounds(now.run_id)):
+                tally += f"; asking flipped cases again, round {rounds}"
             bar.update(task, total=now.total, completed=now.done, description=tally)
 
         yield update

@@ -165,6 +165,11 @@ def _line(data: dict[str, Any], where: str) -> _Line:
     line = validate(_Line, _from_export(data) if "measured_with" in data else data, where)
     if line.row.status == "pending":
         raise UsageError(f"{where}: this row was not run; resume its run, and export it again")
+    if "measured_with" in data:
+        # An export does not say whether the target replied. It did if the scores account for the row's error.
+        settled = line.row.model_copy()
+        settled.settle()
+        line.row.replied = settled.error == line.row.error
     return line
 
 
@@ -180,10 +185,7 @@ def _from_export(flat: dict[str, Any]) -> dict[str, Any]:
         "given": len(history) if isinstance(history, list) else 0,
         **{key: flat[key] for key in ("ended", "details") if key in flat},
     }
-    scores = flat.get("scores")
-    # An error with a reply names the metric that it came from, or says that none applied.
-    unanswered = isinstance(scores, dict) and flat.get("status") == "error" and "there is no reply" in str(scores)
-    return {"case": case, "row": flat | {"position": 0, "transcript": transcript, "replied": not unanswered}}
+    return {"case": case, "row": flat | {"position": 0, "transcript": transcript, "replied": True}}
 
 
 def _documents(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from evalcore.analysis.gate import decide
 from evalcore.analysis.summary import Tally
 from evalcore.engine.baselines import baseline_for
-from evalcore.engine.sources import PlanSource
 from evalcore.schema.base import suggest
 from evalcore.schema.errors import UsageError
 from evalcore.schema.plan import Plan
@@ -15,8 +15,11 @@ from evalcore.schema.run import Run, Summary
 from evalcore.store import datasets, parquet, plans, results, runs
 from evalcore.store.tables import now
 
+if TYPE_CHECKING:
+    from evalcore.engine.sources import PlanSource
 
-def choose_baseline(run: Run, source: PlanSource) -> None:
+
+def choose_baseline(run: Run, source: "PlanSource") -> None:
     """Checks the gate of a run that is not yet stored, and pins in its details the baseline to compare with."""
     gate, details = source.plan.gate, run.details
     for name in gate.metrics.keys() - details.metrics.keys():

@@ -11,7 +11,8 @@ from evalcore.schema.text import printable
 if TYPE_CHECKING:
     from evalcore.schema.comparison import Comparison
 
-_ACTIVE = re.compile(r"[\\`*_\[\]<>|~#!&@$]|:(?=\S)|(?<=www)\.", re.IGNORECASE)
+# An underscore within a word and the sign of a price do nothing, and are left readable.
+_ACTIVE = re.compile(r"[\\`*\[\]<>|~#!&@]|(?<![a-z0-9])_|_(?![a-z0-9])|\$(?!\d)|:(?=\S)|(?<=www)\.", re.I | re.A)
 
 
 def escaped(text: str) -> str:

@@ -81,7 +81,7 @@ def write(records: Iterable[dict[str, Any]], columns: dict[str, str], path: Path
                 db.execute(
                     f"COPY (FROM read_json({literal(lines)}, format = 'newline_delimited', columns = {{{types}}},"
                     f" maximum_object_size = {max(longest + 1, 2**20)}))"
-                    f" TO {literal(built)} (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 4096)"
+                    f" TO {literal(built)} (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE 4096)"
                 )
             os.replace(built, path)
     except (OSError, duckdb.IOException) as error:

@@ -103,6 +103,16 @@ def test_an_exported_file_stands_in_for_its_run_in_an_empty_store(cli, agent, se
     assert cli("run", plan, "--baseline", rescored["run_id"]).code == 0
 
 
+def test_an_exported_row_with_no_reply_is_never_scored(cli, agent):
+    agent.follow(c0="!")
+    plan = write_plan(cases(2), target=agent.target)
+    evalcore.export(evalcore.run(plan).run_id, "rows.jsonl")
+
+    rescored = cli("rescore", "rows.jsonl", "--plan", plan, "--json").json
+
+    assert (rescored["passed"], rescored["failed"], rescored["errors"]) == (1, 0, 1)
+
+
 @pytest.mark.parametrize(
     ("damage", "advice"),
     [

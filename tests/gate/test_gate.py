@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +15,7 @@ from evalcore.schema.run import RunOptions
 from evalcore.store import runs
 from tests.gate.support import cases, exported_rows, recorded, run_of
 from tests.support.server import completion
-from tests.support.tools import write_plan
+from tests.support.tools import spawn, write_plan
 
 POLITE = {"type": "rubric", "name": "polite", "criteria": "The reply is polite."}
 
@@ -137,6 +138,18 @@ def test_finalize_can_be_repeated_and_an_interrupt_never_passes(agent):
 
     assert (stopped.status, stopped.exit_code) == ("interrupted", 3)
     assert evalcore.resume(run.id).gate.flaky == ["c0"]
+
+
+@pytest.mark.slow
+def test_reasks_run_as_batches_of_a_prefect_flow(agent):
+    plan = write_plan(cases(2), target=agent.target)
+    base = evalcore.run(plan).run_id
+    agent.follow(c0="--+")
+
+    out, err = (process := spawn("run", plan, "--baseline", base, "--engine", "prefect", "--json")).communicate()
+
+    assert process.returncode == 0, err
+    assert json.loads(out)["gate"]["reasks"] == 2
 
 
 def test_old_failures_new_cases_new_metrics_and_subsets_do_not_block(cli):
