@@ -3,7 +3,7 @@
 import json
 from collections.abc import Generator
 
-from sqlalchemy import func, select, union
+from sqlalchemy import func, or_, select, union
 
 from evalcore.schema.run import Run
 from evalcore.store.database import is_postgres, reading
@@ -35,7 +35,9 @@ def candidate_rows(
     # SQLite's LIKE ignores case already, and lowering every row first would double the time.
     holds = results.c.data.icontains if is_postgres() else results.c.data.contains
     if text:
-        query = query.where(holds(_quoted(text)[1:-1], autoescape=True))
+        # A database may know the case of ASCII letters only.
+        forms = {text} if text.isascii() else {text, text.lower(), text.upper(), text.capitalize(), text.title()}
+        query = query.where(or_(*(holds(_quoted(form)[1:-1], autoescape=True) for form in forms)))
     if failed_metric:
         query = query.where(holds(f'{_quoted(failed_metric)}:{{"status":"fail"', autoescape=True))
     query = query.order_by(results.c.position, results.c.repeat).offset(offset)

@@ -4,13 +4,16 @@ import re
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from starlette.datastructures import UploadFile
+from fastapi import Depends, UploadFile
 
 from evalcore.api import datasets
+from evalcore.api.background_generation import GenerationSettings
 from evalcore.schema.base import Name, Spec, validate
+from evalcore.schema.errors import UsageError
 from evalcore.store.catalog import StoredDataset
+from evalcore.web.forms import Posted, form_for
 
 LARGEST_UPLOAD = 100 * 2**20
 
@@ -47,3 +50,29 @@ def import_upload(upload: UploadFile, settings: Any, project: str, workspace: st
     with tempfile.TemporaryDirectory() as folder:
         path = keep(upload, Path(folder))
         return datasets.import_dataset(path, project, label=path.name, workspace=workspace, **chosen)
+
+
+def generation_form() -> dict[str, Any]:
+    """What generate_fields.html needs."""
+    return {"generate": form_for(GenerationSettings, {}, "generate"), "limit": LARGEST_UPLOAD}
+
+
+def _wanted_generation(
+    posted: Posted, documents: list[UploadFile] | None = None
+) -> tuple[GenerationSettings, tempfile.TemporaryDirectory[str]] | None:
+    if "generate" not in posted:
+        return None
+    settings = validate(GenerationSettings, posted["generate"], "generate")
+    files = [upload for upload in documents or () if upload.filename]
+    if not files and not settings.description:
+        raise UsageError("generate: add documents, or write a description")
+    # If the request fails before the work starts, the folder goes with this object.
+    folder = tempfile.TemporaryDirectory()
+    for upload in files:
+        keep(upload, Path(folder.name))
+    return settings, folder
+
+
+WantedGeneration = Annotated[
+    tuple[GenerationSettings, tempfile.TemporaryDirectory[str]] | None, Depends(_wanted_generation)
+]

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response, UploadFile
 
 from evalcore.api import agents, browsing, datasets, launching
+from evalcore.api.background_generation import generations
 from evalcore.datasets.templates import SAMPLES, sample_csv
 from evalcore.store import plans
 from evalcore.web.access import Caller
@@ -18,7 +19,8 @@ router = APIRouter(prefix="/datasets")
 
 @router.get("")
 def list_datasets(request: Request, user: Caller, project: OwnProject) -> Response:
-    return page(request, "datasets.html", project=project, datasets=browsing.own_datasets(project, user.workspace))
+    stored, jobs = browsing.own_datasets(project, user.workspace), generations(user.workspace, project)
+    return page(request, "datasets.html", project=project, datasets=stored, generations=jobs)
 
 
 @router.get("/cases")

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from evalcore.api import agents, browsing, comparing, launching, plans
+from evalcore.api.background_generation import generations
 from evalcore.api.launching import RunChoices
 from evalcore.engine.sources import from_store
 from evalcore.schema.base import validate
@@ -29,6 +30,7 @@ def show_plan(request: Request, stored: OwnPlan) -> Response:
         project=stored.project,
         stored=stored,
         plan=plan,
+        generations=[job for job in generations(*place) if job.plan_id == stored.id],
         versions=history(stored.id),
         runs=browsing.list_runs(*place, stored.name, size=RUNS_SHOWN),
         trend=comparing.trend(stored.name, stored.project, stored.workspace, limit=20, flaky=False),

@@ -83,7 +83,7 @@ def export(run: OwnRun, kind: Annotated[ExportFormat, Query(alias="format")] = "
 
 @router.get("/{run_id}/recordings/{recording}")
 def play(request: Request, run: OwnRun, recording: str) -> Response:
-    media_type, data = attachments.load(run.details.options.rescore_of or run.id, recording)
+    media_type, data = attachments.load(run.id, recording)
     media_type = media_type if media_type.startswith("audio/") else "application/octet-stream"
     headers = {"Accept-Ranges": "bytes"}
     # A browser seeks to a turn by asking for a range. Any other form of the header may be ignored.

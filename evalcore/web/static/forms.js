@@ -47,7 +47,7 @@ function moveStep(by) {
 
 let added = 0;
 
-// A template's fields have NEW in their names and ids, where the copy gets a number of its own.
+// A template's fields have #NEW in their names, where the copy gets a number of its own.
 function addFrom(template) {
   const copy = template.content.firstElementChild.cloneNode(true);
   added += 1;

@@ -1,0 +1,61 @@
+"""The metric registry and a workspace's presets, as forms."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+from evalcore.api import metrics
+from evalcore.metrics.registry import build_metric, metric_class
+from evalcore.store.saved import Item
+from evalcore.web.forms import Control, form_for
+
+NEW_ITEM = "metrics.#NEW"
+
+
+@dataclass
+class MetricForm:
+    """One metric's settings. `key` and `id` say which it is: a `type`, or a `preset`."""
+
+    key: str
+    id: str
+    family: str
+    summary: str
+    judged: bool
+    form: Control
+
+    @property
+    def title(self) -> str:
+        """Its name in words."""
+        return self.id.replace("_", " ").capitalize() if self.key == "type" else self.id
+
+
+def metric_form(spec: dict[str, Any], path: str) -> MetricForm:
+    """The form of a metric, filled in."""
+    info = _catalog()[spec["type"]]
+    form = form_for(metric_class(info.type), spec, path, skip=["type"])
+    form["name"].required, form["name"].placeholder = False, info.type
+    return MetricForm("type", info.type, info.family, info.summary, bool(info.judge_calls), form)
+
+
+def offered_metrics(presets: list[Item]) -> list[MetricForm]:
+    """An empty form for all that a plan can add."""
+    return [*(_preset_form(preset) for preset in presets), *(metric_form({"type": kind}, NEW_ITEM) for kind in web_types())]
+
+
+def web_types() -> list[str]:
+    """The types that run no code of a user's."""
+    return [kind for kind in _catalog() if "call" not in metric_class(kind).model_fields]
+
+
+def _preset_form(preset: Item) -> MetricForm:
+    metric = build_metric(preset.spec, preset.name)
+    form = form_for(type(metric), {}, NEW_ITEM)
+    form.children = [form["threshold"]]
+    form["threshold"].placeholder = str(metric.threshold)
+    summary = f"Your preset of `{metric.type}`. The plan keeps a copy of it as it is now."
+    return MetricForm("preset", preset.name, "Custom metrics", summary, bool(metric.judge_calls()), form)
+
+
+@functools.cache
+def _catalog() -> dict[str, metrics.MetricInfo]:
+    return {info.type: info for info in metrics.catalog()}

@@ -1,0 +1,76 @@
+"""The plan wizard. All its steps are one form, so a plan is saved whole or not at all."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+
+from evalcore.api import agents, authoring, background_generation, browsing, metrics
+from evalcore.drivers.redteam import catalog
+from evalcore.engine.restrictions import allowances
+from evalcore.schema.base import validate
+from evalcore.schema.plan import Plan
+from evalcore.store.plans import StoredPlan
+from evalcore.web.access import Caller
+from evalcore.web.forms import Posted, form_for
+from evalcore.web.metric_forms import metric_form, offered_metrics
+from evalcore.web.pages import page, see_other
+from evalcore.web.scope import OwnPlan, OwnProject
+from evalcore.web.uploads import LARGEST_UPLOAD, WantedGeneration, generation_form
+
+router = APIRouter(prefix="/plans")
+
+_DRAWN_BY_HAND = ("name", "project", "workspace", "status", "dataset", "metrics")
+
+
+@router.get("/wizard/new")
+def new_plan(request: Request, user: Caller, project: OwnProject) -> Response:
+    return _wizard(request, user.workspace, project, None)
+
+
+@router.get("/{plan_id}/edit")
+def edit_plan(request: Request, stored: OwnPlan) -> Response:
+    return _wizard(request, stored.workspace, stored.project, stored)
+
+
+@router.post("/wizard/new", max_body_size=LARGEST_UPLOAD)
+def create_plan(user: Caller, project: OwnProject, posted: Posted, generation: WantedGeneration) -> Response:
+    return _saved(authoring.create_plan(_plan(posted, project), user.workspace), generation)
+
+
+@router.post("/{plan_id}/edit", max_body_size=LARGEST_UPLOAD)
+def update_plan(stored: OwnPlan, posted: Posted, generation: WantedGeneration) -> Response:
+    return _saved(authoring.update_plan(stored, _plan(posted, stored.project)), generation)
+
+
+def _plan(posted: dict[str, Any], project: str) -> Plan:
+    return validate(Plan, {key: value for key, value in posted.items() if key != "generate"} | {"project": project}, "plan")
+
+
+def _saved(stored: StoredPlan, generation: WantedGeneration) -> Response:
+    if generation:
+        background_generation.start_generation(stored, *generation)
+    return see_other(f"/plans/{stored.id}")
+
+
+def _wizard(request: Request, workspace: str, project: str, stored: StoredPlan | None) -> Response:
+    written = stored.load().as_written() if stored else {}
+    form, saved = form_for(Plan, written, skip=_DRAWN_BY_HAND), agents.list_agents(project, workspace)
+    for key in ("vulnerabilities", "techniques"):
+        form["redteam"][key].offer(catalog.names(key), written.get("redteam", {}).get(key, []))
+    target = written.get("target", {})
+    target = next((agent.target for agent in saved if agent.name == target.get("name")), target)
+    return page(
+        request,
+        "wizard.html",
+        project=project,
+        stored=stored,
+        written=written,
+        form=form,
+        agents=saved,
+        chosen_channel="voice" if target.get("type") == "voice" else "text",
+        allowed=allowances(workspace),
+        datasets=browsing.own_datasets(project, workspace),
+        metrics=[metric_form(spec, f"metrics.#{index}") for index, spec in enumerate(written.get("metrics", ()))],
+        offered=offered_metrics(metrics.presets(workspace)),
+        **generation_form(),
+    )
