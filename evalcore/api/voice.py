@@ -24,7 +24,7 @@ class CallStats(Record):
 
 def enable_voice(workspace: str = DEFAULT_WORKSPACE, *, enabled: bool = True) -> None:
     """Lets a workspace's plans make phone calls, or no longer."""
-    change_workspace_settings(validate(Name, workspace, "workspace"), voice=enabled)  # type: ignore[arg-type]
+    change_workspace_settings(validate(Name, workspace, "workspace"), voice=enabled)
 
 
 def call_stats(run: str, workspace: str | None = None) -> CallStats:

@@ -1,6 +1,7 @@
 """Sound as a phone line carries it: 8,000 samples a second, between -1 and 1."""
 
 import io
+from typing import Any
 
 import numpy as np
 import soundfile
@@ -20,7 +21,7 @@ AUDIBLE = 0.015
 
 def from_mulaw(data: bytes) -> Sound:
     """Decodes headerless G.711, which has a byte for each sample."""
-    raw = {"format": "RAW", "subtype": "ULAW", "samplerate": RATE, "channels": 1}
+    raw: dict[str, Any] = {"format": "RAW", "subtype": "ULAW", "samplerate": RATE, "channels": 1}
     return np.asarray(soundfile.read(io.BytesIO(data), dtype="float32", **raw)[0], np.float32)
 
 

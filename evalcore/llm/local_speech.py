@@ -7,20 +7,20 @@ import os
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
-import onnxruntime
 from faster_whisper import WhisperModel
 from faster_whisper.tokenizer import _LANGUAGE_CODES
 from filelock import FileLock
 from huggingface_hub import cached_assets_path, hf_hub_download
-from piper import PiperConfig, PiperVoice, SynthesisConfig
 
 from evalcore.llm import audio
 from evalcore.llm.audio import Sound
 from evalcore.llm.languages import Language
+from evalcore.llm.onnx import quiet_runtime
 from evalcore.llm.speech import voices_of
 from evalcore.llm.whisper_weights import CHECKPOINT_FILES, convert
 from evalcore.net.control import Meter
@@ -36,11 +36,10 @@ ENGLISH_VOICE = "en_US-ljspeech-medium"
 
 # The other cores are for the streams, and for the other model.
 _THREADS = min(4, max(1, (os.cpu_count() or 1) // 2))
-# Without noise, a text sounds the same in every run. The volume leaves room for resampling.
-_STEADY = SynthesisConfig(noise_scale=0, noise_w_scale=0, volume=0.7)
+# Without noise, a text sounds the same in every run. A slightly slow pace is clearer on a phone line.
+_STEADY: dict[str, Any] = {"noise_scale": 0, "noise_w_scale": 0, "length_scale": 1.15}
+_VOLUME = 0.7
 _SENTENCE_GAP_MS = 150
-
-onnxruntime.disable_telemetry_events()
 
 
 class _Local:
@@ -57,6 +56,16 @@ class _Local:
 
     def cost(self, seconds: float, characters: int) -> float:
         return 0.0
+
+    async def _load(self, load: Callable[[], object]) -> None:
+        try:
+            await self._run(load)
+        except EvalcoreError:
+            raise
+        except Exception as error:
+            raise EvalcoreError(
+                f"cannot load the speech model {self.pinned}: {type(error).__name__}: {error}"
+            ) from None
 
     async def _run(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work)
@@ -79,7 +88,7 @@ class LocalTranscriber(_Local):
             raise UsageError(f"Whisper does not know the language `{language.code}`; set target.stt to a provider")
 
     async def load(self, language: Language) -> None:
-        await self._run(self._model)
+        await self._load(self._model)
 
     async def transcribe(self, sound: Sound, language: Language, meter: Meter) -> str:
         def work() -> str:
@@ -111,19 +120,21 @@ class LocalSpeaker(_Local):
             self._file(language)
 
     async def load(self, language: Language) -> None:
-        await self._run(lambda: self._model(language))
+        await self._load(lambda: self._model(language))
 
     async def speak(self, text: str, language: Language, meter: Meter) -> Sound:
         def work() -> Sound:
             gap = np.zeros(_SENTENCE_GAP_MS * audio.PER_MS, np.float32)
             # Piper would read what stands between double brackets as phonemes.
-            sentences = self._model(language).synthesize(text.replace("[", " "), _STEADY)
-            sounds = (audio.resampled(said.audio_float_array, said.sample_rate, audio.RATE) for said in sentences)
+            sentences = self._model(language).synthesize(text.replace("[", " "))
+            sounds = (
+                audio.resampled(said.audio_float_array * _VOLUME, said.sample_rate, audio.RATE) for said in sentences
+            )
             return np.concatenate([gap, *(part for sound in sounds for part in (sound, gap))])
 
         return await self._run(work)
 
-    def _model(self, language: Language) -> PiperVoice:
+    def _model(self, language: Language) -> Any:
         return _piper(self._file(language), None if self._folder else self._repository)
 
     def _file(self, language: Language) -> str:
@@ -144,7 +155,7 @@ class LocalSpeaker(_Local):
 
 @functools.cache
 def _whisper(source: Path | str) -> WhisperModel:
-    folder = source if isinstance(source, Path) else [_download(source, name) for name in CHECKPOINT_FILES][0].parent
+    (folder,) = {source} if isinstance(source, Path) else {_download(source, name).parent for name in CHECKPOINT_FILES}
     if not (folder / "model.bin").is_file():
         folder = _converted(folder)
     return WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=_THREADS)
@@ -170,12 +181,17 @@ def _listed(repository: str) -> dict[str, str]:
 
 
 @functools.cache
-def _piper(file: str, repository: str | None) -> PiperVoice:
+def _piper(file: str, repository: str | None) -> Any:
     model, config = (_download(repository, name) if repository else Path(name) for name in (file, f"{file}.json"))
+    onnxruntime = quiet_runtime()
+    from piper import PiperConfig, PiperVoice
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = _THREADS
     session = onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
-    return PiperVoice(session=session, config=PiperConfig.from_dict(json.loads(config.read_bytes())))
+    return PiperVoice(
+        session=session, config=replace(PiperConfig.from_dict(json.loads(config.read_bytes())), **_STEADY)
+    )
 
 
 def _download(repository: str, file: str) -> Path:

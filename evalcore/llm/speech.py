@@ -1,7 +1,6 @@
 """Speech to text and text to speech: what both offer, and the kind that providers serve."""
 
 import asyncio
-
 from typing import Any, Protocol
 
 import orjson

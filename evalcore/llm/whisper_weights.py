@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from ctranslate2.specs import WhisperSpec
+from ctranslate2.specs.whisper_spec import WhisperSpec
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
@@ -23,7 +23,7 @@ def convert(checkpoint: Path, output: Path) -> None:
     """Fills an empty folder with what faster-whisper loads."""
     config, generation = (json.loads((checkpoint / name).read_bytes()) for name in CHECKPOINT_FILES[:2])
     sizes = (config[f"{half}_{size}"] for half in ("encoder", "decoder") for size in ("layers", "attention_heads"))
-    spec = WhisperSpec(*sizes)
+    spec: Any = WhisperSpec(*sizes)  # type: ignore[no-untyped-call]
     _Weights(checkpoint / "model.safetensors").fill(spec)
     tokenizer = Tokenizer.from_file(str(checkpoint / "tokenizer.json"))
     named = [tokenizer.id_to_token(index) for index in range(tokenizer.get_vocab_size())]

@@ -30,7 +30,12 @@ def test_only_the_plans_number_is_dialled_with_digits_and_a_limit_and_then_hung_
 
     (call,) = phone.calls
     assert (row["status"], row["output"], row["cost_usd"]) == ("pass", "phrase", None)
-    assert [call.request[key] for key in ("To", "From", "SendDigits", "TimeLimit")] == [AGENT, OURS, "ww123456#", "3010"]
+    assert [call.request[key] for key in ("To", "From", "SendDigits", "TimeLimit")] == [
+        AGENT,
+        OURS,
+        "ww123456#",
+        "3010",
+    ]
     assert call.hung_up.is_set()
     assert not files_holding(phone.twilio.auth_token, home) + files_holding("123456#", home)
 
@@ -210,7 +215,11 @@ def test_streams_and_reports_need_the_signature_and_an_unused_token(unreliable):
 
     async def try_doors(request):
         form = await request.post()
-        stream, status, busy = form["Twiml"].split('url="')[1].split('"')[0], form["StatusCallback"], {"CallStatus": "busy"}
+        stream, status, busy = (
+            form["Twiml"].split('url="')[1].split('"')[0],
+            form["StatusCallback"],
+            {"CallStatus": "busy"},
+        )
         await knock("unsigned", stream, {})
         await knock("another account", stream, stranger.sign(stream))
         await knock("unknown token", stream + "0", twilio.sign(stream + "0"))

@@ -76,6 +76,7 @@ def test_a_wrong_setting_is_named(refusal, target, advice):
         ({"language": "zzzz"}, "row 1: `zzzz` is not a language"),
         ({"interrupt_after_ms": "soon"}, "row 1: interrupt_after_ms: should be a valid integer"),
         ({"input": "?!"}, "cannot be spoken"),
+        ({"input": "word " * 20_000}, "too long to be spoken"),
         ({"tool_calls": [{"tool": "refund"}]}, "tool_calls"),
         ({"conversation_history": [{"role": "user", "content": "Hi"}]}, "conversation_history"),
     ],

@@ -8,7 +8,7 @@ from unittest import mock
 
 from evalcore.api.voice import enable_voice
 from evalcore.demo.agent import GREETING, SupportAgent
-from evalcore.demo.voice.far_end import FarEnd, Utterance
+from evalcore.demo.voice.far_end import FarEnd, Utterance, silence
 from evalcore.demo.voice.stand_in import StandIn
 from evalcore.llm import audio
 from evalcore.llm.languages import Language
@@ -34,7 +34,7 @@ class Handset:
 
     async def hear(self, mulaw: bytes) -> str:
         """The words in what came down the line."""
-        return await self._ears.transcribe(audio.from_mulaw(mulaw), _ENGLISH, self._meter)
+        return await self._ears.transcribe(audio.from_mulaw(silence(200) + mulaw + silence(200)), _ENGLISH, self._meter)
 
     async def say(self, text: str) -> bytes:
         """Speech that starts and ends with sound."""

@@ -39,7 +39,7 @@ def word_errors(said: str, heard: str, language: str) -> tuple[int, int]:
 
 def _spoken_words(text: str, language: str) -> list[str]:
     """Words as they sound: `thirty`, `30` and `three zero` are the same two."""
-    from text_to_num import alpha2digit
+    from text_to_num import alpha2digit  # type: ignore[attr-defined]
 
     # It refuses a language whose number words it does not know.
     with contextlib.suppress(ValueError):

@@ -81,7 +81,7 @@ class Call:
 
     async def _await_answer(self, sid: str, reported: asyncio.Future[dict[str, Any]], seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        started = asyncio.create_task(self.stream.until(lambda: self.stream.call_sid))
+        started: asyncio.Future[Any] = asyncio.create_task(self.stream.until(lambda: self.stream.call_sid))
         self._undo.callback(started.cancel)
         while self._status not in _ENDINGS and time.monotonic() < deadline:
             await asyncio.wait([started, reported], timeout=_POLL_SECONDS, return_when=asyncio.FIRST_COMPLETED)

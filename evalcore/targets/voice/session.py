@@ -5,11 +5,12 @@ import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 from evalcore.llm import audio
 from evalcore.net.control import Meter
 from evalcore.net.errors import CallError
+from evalcore.net.secrets import holds_secret
 from evalcore.schema.case import Case
 from evalcore.schema.transcript import Message
 from evalcore.targets.base import Session
@@ -45,6 +46,7 @@ class VoiceSession(Session):
         self._interrupt_after = target.interrupt_after(case)
         self._turn: _Turn | None = None
         self._has_answered = False
+        self._spoken: list[Message] = []
         self._open = contextlib.AsyncExitStack()
 
     async def __aenter__(self) -> Self:
@@ -56,6 +58,7 @@ class VoiceSession(Session):
 
     async def __aexit__(self, *raised: object) -> None:
         async with self._open:
+            self._open.callback(self._mute_credentials)
             if self._turn and not any(raised):
                 await self._hear_out(self._turn)
 
@@ -75,7 +78,7 @@ class VoiceSession(Session):
         await self._hear_until(lambda: self._is_quiet() or (self._has_answered and self._may_cut_in(earlier)))
         cutting_in = not self._is_quiet()
         prompt = await self._stream.play(sound)
-        messages[-1].details |= self._place(prompt)
+        self._place(messages[-1], prompt)
         # With no earlier turn to take it, a greeting that came late is kept with this reply.
         self._turn = turn = _Turn(await self._hand_over(earlier, prompt, cutting_in) if earlier else 0, prompt)
         await self._listen(turn, self._spec.silence_ms, may_cut_in=True)
@@ -106,7 +109,7 @@ class VoiceSession(Session):
     async def _listen(self, turn: _Turn, patience: int, *, may_cut_in: bool) -> None:
         def is_over() -> bool:
             if not self._answer(turn):
-                return self._is_quiet() and self._detector.now - turn.prompt.end >= patience
+                return self._detector.now - turn.prompt.end >= patience and self._is_quiet(patience)
             return self._is_quiet() or (may_cut_in and self._may_cut_in(turn))
 
         await self._hear_until(is_over)
@@ -144,7 +147,8 @@ class VoiceSession(Session):
         whole, prompt = Span(speech[0].start, speech[-1].end), turn.prompt
         turn.transcribed_to = whole.end
         pauses = (later.start - span.end for span, later in pairwise(self._answer(turn)))
-        turn.message.details |= self._place(whole) | {
+        self._place(turn.message, whole)
+        turn.message.details |= {
             # After a longer pause the turn was ours, and any further silence is our own slowness.
             "longest_pause_ms": max((pause for pause in pauses if pause < self._spec.end_of_turn_ms), default=0),
             "talk_over_ms": sum(max(0, min(s.end, prompt.end) - max(s.start, prompt.start)) for s in speech),
@@ -174,9 +178,9 @@ class VoiceSession(Session):
         """The turn's speech without what the agent threw in while we spoke."""
         return [span for span in self._speech(turn) if span.end > turn.prompt.end]
 
-    def _is_quiet(self) -> bool:
+    def _is_quiet(self, for_ms: int = 0) -> bool:
         spans = self._detector.spans
-        return not spans or self._detector.now - spans[-1].end >= self._spec.end_of_turn_ms
+        return not spans or self._detector.now - spans[-1].end >= max(for_ms, self._spec.end_of_turn_ms)
 
     def _may_cut_in(self, turn: _Turn | None) -> bool:
         answer = self._answer(turn) if turn else None
@@ -185,10 +189,15 @@ class VoiceSession(Session):
     def _no_speech(self) -> str:
         return "hung up" if self._stream.over else f"was silent for {self._spec.silence_ms / 1000:g} s"
 
-    def _place(self, span: Span) -> dict[str, Any]:
-        return {
-            "recording": self._recording,
-            "start_ms": span.start,
-            "end_ms": span.end,
-            "language": self._language.code,
-        }
+    def _place(self, message: Message, span: Span) -> None:
+        times = {"start_ms": span.start, "end_ms": span.end}
+        message.details |= {"recording": self._recording, "language": self._language.code} | times
+        self._spoken.append(message)
+
+    def _mute_credentials(self) -> None:
+        """What is scrubbed from the transcript must not be left to be heard."""
+        for message in self._spoken:
+            if holds_secret(message.content):
+                message.details["muted"] = True
+                start, end = message.details["start_ms"], message.details["end_ms"]
+                self._stream.muted.append(Span(max(0, start - _MARGIN_MS), end + _MARGIN_MS))

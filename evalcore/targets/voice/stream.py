@@ -33,6 +33,8 @@ class Stream:
         """Why it is over, unless a party hung up."""
         self.seconds = 0.0
         """How long it lasted, once it is over."""
+        self.muted: list[Span] = []
+        """What the recording leaves out."""
         self._limit_seconds, self._stall_seconds = limit_seconds, stall_seconds
         self._sid = ""
         self._first_timestamp: int | None = None
@@ -103,7 +105,10 @@ class Stream:
         for span, sound in self._said:
             place = ours[span.start * PER_MS : span.end * PER_MS]
             place[:] = sound[: len(place)]
-        return audio.to_wav(np.column_stack([ours, theirs]))
+        both = np.column_stack([ours, theirs])
+        for span in self.muted:
+            both[span.start * PER_MS : span.end * PER_MS] = 0
+        return audio.to_wav(both)
 
     def _take(self, message: dict[str, Any]) -> None:
         match message["event"]:

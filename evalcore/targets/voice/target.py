@@ -109,6 +109,8 @@ class VoiceTarget(Target):
         texts = [case.input, *(turn if isinstance(turn, str) else turn.content for turn in case.turns or ())]
         if any(text is not None and not any(map(str.isalnum, text)) for text in texts):
             return "a message with no words cannot be spoken"
+        if sum(map(len, filter(None, texts))) > 2 * _SPOKEN_CHARACTERS_PER_SECOND * self.spec.max_call_seconds:
+            return "it is too long to be spoken within target.max_call_seconds"
         return None
 
     def settings(self) -> dict[str, str]:
