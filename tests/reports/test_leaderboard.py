@@ -1,4 +1,8 @@
 import asyncio
+import json
+import os
+import pty
+import signal
 from pathlib import Path
 
 import pytest
@@ -9,29 +13,9 @@ from evalcore.schema.errors import NotFoundError, UsageError
 from evalcore.schema.transcript import Message
 from evalcore.store import runs
 from evalcore.store.saved import Shelf
+from tests.reports.helpers import agent_plan, answer, asked, models
 from tests.support.server import completion
-from tests.support.tools import echo_rows, files_holding, write_plan
-
-
-def answer(call, echo=True):
-    """The model `right-N` answers the first N questions correctly."""
-    model, question = call.json["model"], call.json["messages"][-1]["content"]
-    known = not question[-1].isdigit() or int(question.split()[-1]) < int(model.rpartition("-")[2])
-    return {"response": question if known else "no idea"} | ({"model": model} if echo else {})
-
-
-def agent_plan(server, handler=answer, rows=20, target=(), **keys):
-    return write_plan(
-        echo_rows(rows), target={"type": "agent", "url": server.on("/agent", handler), **dict(target)}, **keys
-    )
-
-
-def models(*names):
-    return [word for name in names for word in ("--model", name)]
-
-
-def asked(server):
-    return [call.json["model"] for call in server.calls_to("agent")]
+from tests.support.tools import echo_rows, files_holding, spawn, write_plan
 
 
 def test_five_models_are_ranked_and_those_near_the_best_are_marked(cli, server, any_store):
@@ -252,3 +236,28 @@ def test_a_workspace_sees_only_its_own_leaderboards_and_providers(cli, server, m
     assert leaderboards.line_up("test", ["openai/b"], "default").models == ["openai/b"]
     with pytest.raises(UsageError, match="no credential is declared for groq"):
         leaderboards.line_up("test", ["groq/b"], "default")
+
+
+def test_a_terminal_shows_rows_live_and_ctrl_c_leaves_every_run_resumable(cli, server):
+    stuck = [True]
+
+    async def handler(call):
+        while stuck and call.json["messages"][-1]["content"] == "question 3":
+            await asyncio.sleep(0.02)
+        return answer(call)
+
+    screen, terminal = pty.openpty()
+    plan, environment = agent_plan(server, handler, rows=4), os.environ | {"TERM": "xterm", "NO_COLOR": "1"}
+    process = spawn("leaderboard", plan, *models("right-2", "right-4"), "--json", stderr=terminal, env=environment)
+    os.close(terminal)
+    shown = b""
+    while "✓✓✗·".encode() not in shown or "✓✓✓·".encode() not in shown:
+        shown += os.read(screen, 4096)
+    process.send_signal(signal.SIGINT)
+    board = json.loads(process.communicate(timeout=60)[0])
+    os.close(screen)
+
+    assert process.returncode == 3
+    assert [(model["status"], model["pending"]) for model in board["models"]] == [("interrupted", 1)] * 2
+    stuck.clear()
+    assert [cli("resume", model["run_id"], "--json").json["passed"] for model in board["models"]] == [4, 2]
