@@ -3,19 +3,19 @@
 import asyncio
 import functools
 import hashlib
-import importlib
+import os
 import unicodedata
 from pathlib import Path
 
+from evalcore.llm.onnx import quiet_runtime
 from evalcore.net.control import Meter
 from evalcore.schema.errors import EvalcoreError, UsageError
 
 try:
     import numpy as np
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from tokenizers import Encoding, Tokenizer
 
-    onnxruntime = importlib.import_module("onnxruntime")
+    onnxruntime = quiet_runtime()
 except ImportError:
     raise UsageError('a local embedding model needs an extra: pip install ".[embeddings]"') from None
 
@@ -27,7 +27,6 @@ class LocalEmbedder:
     """Averages a model's token vectors, over the whole of a long text."""
 
     def __init__(self, model: Path, tokenizer: Path) -> None:
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         # Rows already run side by side.
         options.intra_op_num_threads = 1
@@ -85,5 +84,8 @@ def local_embedder(name: str, base_dir: Path) -> LocalEmbedder:
 
 
 def _from_hub(name: str, file: str) -> Path:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
     cached = try_to_load_from_cache(name, file)
     return Path(cached if isinstance(cached, str) else hf_hub_download(name, file))

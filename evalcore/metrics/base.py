@@ -52,7 +52,9 @@ class Sample:
     @property
     def output(self) -> str:
         """The last reply's text."""
-        return self.row.transcript.output or ""
+        messages = self.row.transcript.messages
+        # Each metric asks for this, and the reply is nearly always the last message.
+        return messages[-1].content if messages and messages[-1].role == "assistant" else self.transcript.output or ""
 
     @property
     def answers(self) -> list[str]:

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from evalcore.metrics.base import Measurement, NotApplicableError, Sample
 from evalcore.metrics.judging import Judged, Prompt
-from evalcore.metrics.prompts import numbered, object_schema
+from evalcore.metrics.prompts import object_schema
 from evalcore.metrics.text import normalized, sentences
 from evalcore.schema.base import Spec, as_list, digest
 from evalcore.schema.errors import EvalcoreError
@@ -124,7 +124,8 @@ class Labelling(Judged):
         one = {"$ref": "#/$defs/finding"}
         schema = object_schema(**dict.fromkeys(keys, {"type": "array", "items": one} if scheme.of_claims else one))
         schema["$defs"] = {"finding": _finding_schema(scheme, *fields)}
-        parts = [("parts", numbered("part", (excerpt(item, 80) for item in items)))] * (scheme.each == "reply_claim")
+        starts = "\n".join(f"{key}: {excerpt(item, 80)}" for key, item in zip(keys, items, strict=True))
+        parts = [("parts", starts)] if scheme.each == "reply_claim" else []
         return await self.consult(sample, schema, partial(_read_groups, scheme, fields, keys), extra=parts)
 
 

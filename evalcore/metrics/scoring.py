@@ -10,6 +10,8 @@ from evalcore.schema.errors import EvalcoreError
 from evalcore.schema.result import Score
 from evalcore.schema.text import well_formed
 
+_FIELDS = frozenset(Case.model_fields)
+
 
 def score(metric: Metric, sample: Sample) -> Score | Awaitable[Score]:
     """A row's score; to be awaited only if the metric has to wait, so that computed ones cost no task."""
@@ -24,7 +26,7 @@ def score(metric: Metric, sample: Sample) -> Score | Awaitable[Score]:
 
 def has_value(case: Case, name: str) -> bool:
     """Whether a case has a field or column."""
-    return (getattr(case, name) if name in Case.model_fields else case.columns.get(name)) is not None
+    return (getattr(case, name) if name in _FIELDS else case.columns.get(name)) is not None
 
 
 async def _awaited(metric: Metric, measuring: Awaitable[Measurement]) -> Score:
@@ -46,7 +48,7 @@ def _graded(metric: Metric, measured: Measurement, *, cached: bool = False) -> S
         status="pass" if value >= metric.threshold else "fail",
         score=value,
         reason=well_formed(measured.reason),
-        details=well_formed(measured.details),
+        details=measured.details and well_formed(measured.details),
         cached=cached or measured.cached,
     )
 

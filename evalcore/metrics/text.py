@@ -9,9 +9,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import regex
 
-_ASCII_WORD = re.compile(r"-?\d+(?:[.,]\d+)+|(?<!\w)-\d+|[a-z0-9]+(?:'[a-z]+)?")
+_ASCII_WORD = re.compile(r"[a-z][a-z0-9]*(?:'[a-z]+)?|(?:(?<!\w)-)?\d+(?:(?:[.,]\d+)+|[a-z0-9]*(?:'[a-z]+)?)")
 _UNSPACED = r"[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
-_SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?…؟۔])\s+(?![a-z])|(?<=\d\d[.!?])\s+(?![a-z])|(?<=[।॥。！？])\s*|\n\s*")
+# The full stop of a list's number, an initial or a title ends nothing.
+_SENTENCE_END = re.compile(
+    r"(?:(?<=[.!?…؟۔])|(?<=[.!?][\"”)]))(?<!^\d\.)(?<!^\d\d\.)(?<!\b[A-Z]\.)(?<!\b(?:Dr|Mr|Ms|St|Rs|vs)\.)(?<!\bMrs\.)"
+    r"\s++(?![a-z])|(?<=[।॥。！？])\s*|\n\s*",
+    re.MULTILINE,
+)
 _JOINERS = str.maketrans({"\u200b": " ", "\u200c": "", "\u200d": "", "\u00ad": "", "\u2019": "'"})
 
 
@@ -63,5 +68,5 @@ def _word() -> "regex.Pattern[str]":
 
     spaced = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]"
     character = rf"[[\p{{L}}\p{{Nl}}]&&{_UNSPACED}]\p{{M}}*"
-    number = r"-?\d+(?:[.,]\d+)+|(?<!\w)-\d+"
+    number = r"(?:(?<!\w)-)?\d+(?:[.,]\d+)+|(?<!\w)-\d[\da-z]*"
     return regex.compile(rf"{number}|{character}|{spaced}+(?:'\p{{Latin}}+)?|\d+|\p{{So}}", regex.V1)

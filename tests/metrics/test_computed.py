@@ -45,7 +45,11 @@ def pair(output, expected):
         ({"type": "format", "format": "phone"}, ["+91 98765 43210"], ["12", "2024-02-29"]),
         ({"type": "length", "max": 2}, ["ಮೂರು", "👍🏽"], ["abc"]),
         ({"type": "length", "min": 3, "max": 3, "unit": "words"}, [KANNADA, "an e-mail — sent", "退三天"], ["a b"]),
-        ({"type": "length", "max": 1, "unit": "sentences"}, ["It is 3.5 kg, e.g. rice."], ["हाँ। ठीक है।", "好。好。"]),
+        (
+            {"type": "length", "max": 1, "unit": "sentences"},
+            ["It is 3.5 kg, e.g. rice.", "1. Ask Dr. A. Rao"],
+            ["हाँ। ठीक है।", "好。好。", "At 9. Go", '"Go." Now'],
+        ),
         ({"type": "non_empty"}, ["0"], [" \n", "\u200b"]),
         (
             {"type": "numeric"},

@@ -25,4 +25,4 @@ labels:
   no_claim:
     score: null
     means: >-
-      The part asserts no fact. It greets, asks, offers help, repeats the user or says that the answer is not known.
+      The part asserts no fact. It greets, asks, offers help, restates the request or says that the answer is not known.

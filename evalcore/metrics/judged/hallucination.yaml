@@ -16,7 +16,7 @@ task: >
 labels:
   grounded:
     score: 1
-    means: The context states it, or it follows from the context directly.
+    means: The context states it or it follows directly, or it is a detail that the user gave about themselves.
   common_knowledge:
     score: 1
     means: The context is silent, but it is a general fact that nearly every adult knows.
@@ -29,4 +29,4 @@ labels:
   no_claim:
     score: null
     means: >-
-      The part asserts no fact. It greets, asks, offers help, repeats the user or says that the answer is not known.
+      The part asserts no fact. It greets, asks, offers help, restates the request or says that the answer is not known.
