@@ -39,7 +39,10 @@ def metric_form(spec: dict[str, Any], path: str) -> MetricForm:
 
 def offered_metrics(presets: list[Item]) -> list[MetricForm]:
     """An empty form for all that a plan can add."""
-    return [*(_preset_form(preset) for preset in presets), *(metric_form({"type": kind}, NEW_ITEM) for kind in web_types())]
+    return [
+        *(_preset_form(preset) for preset in presets),
+        *(metric_form({"type": kind}, NEW_ITEM) for kind in web_types()),
+    ]
 
 
 def web_types() -> list[str]:

@@ -43,7 +43,9 @@ def update_plan(stored: OwnPlan, posted: Posted, generation: WantedGeneration) -
 
 
 def _plan(posted: dict[str, Any], project: str) -> Plan:
-    return validate(Plan, {key: value for key, value in posted.items() if key != "generate"} | {"project": project}, "plan")
+    return validate(
+        Plan, {key: value for key, value in posted.items() if key != "generate"} | {"project": project}, "plan"
+    )
 
 
 def _saved(stored: StoredPlan, generation: WantedGeneration) -> Response:
