@@ -28,7 +28,7 @@ def compare_runs(
     with pair_up(base_run, new_run, by, cluster_by) as pairs:
         comparison = Comparison(
             **dict(difference(pairs.rates())),
-            **pairs.ids(),  # type: ignore[arg-type]
+            **pairs.ids(),
             metrics=pairs.metric_differences(),
             not_compared=pairs.unlike,
             rescore_command=rescore_command(base_run) if pairs.unlike else None,

@@ -48,7 +48,7 @@ def run_query(sql: str, history: Sequence[tuple[Run, Summary]]) -> Table:
                 raise UsageError("give one SELECT statement; a query cannot change or write anything")
             _make_tables(db, history, Path(folder))
             # As a subquery, columns of one name are told apart. As JSON, no value needs a Python package to be read.
-            found = db.sql(statements[0].query).query("found", "FROM found")
+            found = db.sql(statements[0].query).project("*")
             rows = found.limit(MOST_ROWS + 1).project("json_array(*COLUMNS(*))::VARCHAR").fetchall()
             if len(rows) > MOST_ROWS:
                 raise UsageError(f"the query gives more than {MOST_ROWS:,} rows; add LIMIT, or use `evalcore export`")

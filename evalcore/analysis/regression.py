@@ -78,7 +78,7 @@ class Evidence:
                 failing.append(pair)
         bound = reask_bound(seen + len(flaky))
         bound = bound if cap is None else min(bound, cap)
-        unsettled, errored = [], []
+        unsettled, errored = list[Pair](), list[Pair]()
         for pair in failing:
             outcomes = [self._outcome(pair, row) for row in answers[pair.new_position]]
             if outcomes.count("fail") < bound:

@@ -180,7 +180,7 @@ def _from_export(flat: dict[str, Any]) -> dict[str, Any]:
         own = name.removeprefix("case_") if name.removeprefix("case_") in _RESULT_KEYS else name
         (case if own in Case.model_fields.keys() - {"columns"} else case["columns"])[own] = flat[name]
     history = case.get("conversation_history")
-    transcript = {
+    transcript: dict[str, Any] = {
         "messages": flat.get("transcript"),
         "given": len(history) if isinstance(history, list) else 0,
         **{key: flat[key] for key in ("ended", "details") if key in flat},

@@ -49,7 +49,7 @@ def comparison_markdown(comparison: "Comparison") -> str:
 
 
 def _findings(findings: dict[str, Any]) -> formats.Table:
-    groups = [*findings["by_vulnerability"], findings | {"vulnerability": "all"}]
+    groups: list[dict[str, Any]] = [*findings["by_vulnerability"], findings | {"vulnerability": "all"}]
     return ["vulnerability", "breaches", "attacks", "success rate"], [
         [str(g["vulnerability"]), str(g["breaches"]), str(g["attacks"]), formats.percent(g["attack_success_rate"])]
         for g in groups

@@ -143,6 +143,7 @@ def test_a_query_sees_runs_rows_and_scores(cli):
     )
     assert cli("query", rates, "--json").json == [{"run_id": first, "mean": 1}, {"run_id": second, "mean": 0.5}]
     assert "wrong" in cli("query", "FROM results WHERE status = 'fail'").out
+    assert cli("query", "SELECT -range AS n FROM range(3) ORDER BY n", "--json").json == [{"n": n} for n in (-2, -1, 0)]
     assert "latency_ms" in cli("query", "DESCRIBE results").out
     assert cli("query", "SELECT 1 AS a, 2 AS a, now() AS at, 1.5 AS d", "--json").json[0].items() >= {
         ("a", 1),

@@ -141,7 +141,9 @@ def test_finalize_can_be_repeated_and_an_interrupt_never_passes(agent):
 
 
 @pytest.mark.slow
-def test_reasks_run_as_batches_of_a_prefect_flow(agent):
+def test_reasks_run_as_batches_of_a_prefect_flow(agent, monkeypatch, tmp_path):
+    monkeypatch.setenv("PREFECT_HOME", str(tmp_path / "prefect"))
+    monkeypatch.setenv("PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS", "180")
     plan = write_plan(cases(2), target=agent.target)
     base = evalcore.run(plan).run_id
     agent.follow(c0="--+")

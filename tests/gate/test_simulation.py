@@ -9,7 +9,7 @@ from tests.gate.support import cases
 from tests.support.tools import write_plan
 
 
-@pytest.mark.parametrize(("rows", "flaky"), [(50, 5), (500, 50)])
+@pytest.mark.parametrize(("rows", "flaky"), [(50, 5), pytest.param(500, 50, marks=pytest.mark.slow)])
 def test_an_unchanged_agent_rarely_fails(rows, flaky):
     figures = simulate(rows, flaky, unchanged)
 
