@@ -19,7 +19,8 @@ def figures(comparison: Comparison) -> Iterator[tuple[str, str]]:
     if comparison.detectable is not None:
         yield "Pass rate", f"{percent(comparison.base_mean)} to {percent(comparison.new_mean)} on the paired cases"
         yield "Change", formats.change(comparison)
-        yield "Power", f"these cases can detect a change of about {comparison.detectable * 100:.1f} points or more"
+        reach = f"these cases can detect a change of about {comparison.detectable * 100:.1f} points or more"
+        yield "Power", reach if comparison.detectable < 1 else "too few cases for the test to detect a change"
     if comparison.cluster_by:
         yield "Clusters", f"{comparison.clusters}, by {comparison.cluster_by}"
     for kind in ("regressed", "improved", "errored", "edited", "added", "removed"):

@@ -32,7 +32,7 @@ def test_cases_are_paired_by_id_and_the_rest_listed_apart(cli, any_store):
     ]
     shown = cli("compare", base, new)
     assert shown.code == 0
-    assert all(text in shown.out for text in ("REGRESSED c1", "no clear change", "Edited     1: c4", "can detect"))
+    assert all(text in shown.out for text in ("REGRESSED c1", "no clear change", "Edited     1: c4", "too few cases"))
 
 
 def test_repeats_are_averaged_and_an_error_is_not_a_failure(agent):

@@ -16,7 +16,7 @@ app.add_typer(baseline, name="baseline")
 
 @baseline.command()
 def pin(run: RunArgument, as_json: JsonFlag = False) -> None:
-    """Make a run, or an exported file, the baseline of its plan's later runs."""
+    """Gate a plan's later runs against this run."""
     from evalcore.api.baselines import pin_baseline
 
     _done(pin_baseline(run), "is pinned as the baseline", as_json)
@@ -32,7 +32,7 @@ def unpin(run: RunArgument, as_json: JsonFlag = False) -> None:
 
 @baseline.command()
 def accept(run: RunArgument, as_json: JsonFlag = False) -> None:
-    """Accept a run's failures, so that later runs are held against it."""
+    """Accept a run's failures as the new normal."""
     from evalcore.api.baselines import accept_run
 
     _done(accept_run(run), "is accepted", as_json)
@@ -44,7 +44,7 @@ def export(
     output: Annotated[Path, typer.Option("--output", "-o", help="The file, such as baseline.jsonl.")],
     as_json: JsonFlag = False,
 ) -> None:
-    """Write a run to a file that `run --baseline`, `compare` and `rescore` take."""
+    """Write a run to a file that needs no database."""
     from evalcore.api.baselines import export_baseline
 
     _done(export_baseline(run, output), f"is written to {output}", as_json)
