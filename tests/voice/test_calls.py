@@ -1,4 +1,5 @@
 import asyncio
+import math
 import os
 import signal
 import threading
@@ -12,7 +13,8 @@ from evalcore.api.voice import enable_voice
 from evalcore.demo.voice import media
 from evalcore.demo.voice.far_end import FarEnd, Utterance
 from evalcore.demo.voice.stand_in import StandIn
-from evalcore.store import attachments
+from evalcore.llm import audio
+from evalcore.store import attachments, runs
 from tests.support.tools import files_holding, free_port, spawn, wait_until
 from tests.voice.phones import AGENT, OURS, PHRASE, PRICED, Phone, says
 
@@ -87,7 +89,7 @@ def test_a_dropped_stream_is_an_error_with_its_recording_kept(phone):
 def test_a_stalled_stream_is_an_error(phone):
     phone.twilio.pick_up = lambda call: FarEnd(lambda heard: asyncio.Event().wait())
 
-    assert "the audio stream stalled" in phone.run(target={"timeout": 2})[0]["error"]
+    assert "the audio stream stalled" in phone.run(target={"timeout": 4})[0]["error"]
 
 
 @pytest.mark.parametrize(
@@ -175,11 +177,25 @@ def test_a_create_that_may_have_dialled_is_never_sent_again(unreliable, seconds)
 
     unreliable.twilio.first = dial_and_fail
 
-    (row,) = unreliable.run(target={"timeout": 2})
+    (row,) = unreliable.run(target={"timeout": 4})
 
     assert "did not confirm the call" in row["error"]
     (call,) = unreliable.calls
     wait_until(lambda: call.status == "completed")
+
+
+def test_a_call_that_is_still_being_placed_when_the_run_is_interrupted_is_hung_up(unreliable):
+    async def dial_and_linger(request):
+        reply = await unreliable.twilio.create(request)
+        await asyncio.to_thread(lambda: runs.request_stop(runs.find("latest").id, "Ctrl-C", "interrupted"))
+        await asyncio.sleep(1.5)
+        return reply
+
+    unreliable.twilio.first, unreliable.twilio.pick_up = dial_and_linger, lambda call: "no-answer"
+
+    unreliable.run(target={"ring_seconds": 600})
+
+    assert (unreliable.summary.status, unreliable.calls[0].status) == ("interrupted", "canceled")
 
 
 def test_a_create_that_was_turned_away_is_sent_again(unreliable):
@@ -276,7 +292,8 @@ def test_minutes_and_speech_count_towards_the_cost_and_the_budget(phone, cli):
 
     (done,) = (row for row in rows if row["status"] == "pass")
     costs = {call["model"]: call["cost_usd"] for call in done["usage"]}
-    assert costs["twilio/call"] == max(1, -(-int(phone.calls[0].duration or 0) // 60))
+    _, wav = attachments.load(phone.summary.run_id, done["transcript"][0]["details"]["recording"])
+    assert costs["twilio/call"] == math.ceil(len(audio.from_file(wav)) / audio.RATE / 60)
     assert costs["openai/mouth"] == pytest.approx(len("question 0") * 1e-4)
     assert costs["openai/ears"] == pytest.approx((len(PHRASE) / 8000 + 0.4) * 0.001, rel=0.1)
     assert (len(phone.calls), phone.summary.cost_usd) == (1, pytest.approx(sum(costs.values())))

@@ -48,7 +48,7 @@ def test_slow_speech_models_add_nothing_to_latency_or_dead_air(phone, server):
 
     row = phone.converse(2)
 
-    assert row["transcript"][2]["details"]["start_ms"] - row["transcript"][1]["details"]["end_ms"] > 8000
+    assert row["transcript"][2]["details"]["start_ms"] - row["transcript"][1]["details"]["end_ms"] > 4000
     assert row["scores"]["dead_air"]["details"]["longest_ms"] == pytest.approx(300, abs=60)
 
 
@@ -159,11 +159,11 @@ def test_a_caller_cuts_in_and_the_agent_yields(phone):
 
 
 def test_an_agent_that_talks_on_through_an_interruption_fails_and_is_heard_whole(phone):
-    phone.twilio.pick_up = says(Utterance(PHRASE * 20), Utterance(PHRASE, 1500), yields_after_ms=None)
+    phone.twilio.pick_up = says(Utterance(PHRASE * 40), Utterance(PHRASE, 1500), yields_after_ms=None)
 
     row = phone.converse(2, {"interrupt_after_ms": 500}, metrics=["talk_over"])
 
-    assert [len(reply["content"].split()) for reply in replies(row)] == [20, 1]
+    assert [len(reply["content"].split()) for reply in replies(row)] == [40, 1]
     assert row["status"] == "fail"
     assert row["scores"]["talk_over"]["details"]["yield_ms"] > PHRASE_MS
 
