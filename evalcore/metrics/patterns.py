@@ -1,12 +1,12 @@
 """Users' regular expressions, under limits of size and time."""
 
-import asyncio
 import math
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 import regex
 
+from evalcore.net.loop import in_daemon_thread
 from evalcore.schema.errors import EvalcoreError
 
 T = TypeVar("T")
@@ -34,7 +34,7 @@ def within(seconds: float, work: Callable[[float], T]) -> T | Awaitable[T]:
 
     async def slowly() -> T:
         try:
-            return await asyncio.to_thread(work, seconds)
+            return await in_daemon_thread(lambda: work(seconds))
         except TimeoutError:
             raise EvalcoreError(f"the pattern was still searching after {seconds:g} s; simplify it") from None
 

@@ -158,6 +158,7 @@ def test_an_expected_value_that_is_no_number_is_an_error():
         {"type": "language", "language": "klingon"},
         {"type": "semantic_similarity"},
         {"type": "rubric", "criteria": " "},
+        {"type": "python", "call": "checks:check", "arguments": {"api_key": "written-out"}},
         {"type": ["regex"]},
     ],
 )

@@ -84,3 +84,14 @@ def test_an_exported_file_is_rescored_in_another_store(cli, server, tmp_path, co
     assert cli("rescore", "base.jsonl", "--plan", plan, "--json").json["passed"] == 3
     assert cli("rescore", "base.jsonl", "--metric", "non_empty", "--json").json["passed"] == 3
     assert len(server.calls_to("agent")) == 3
+
+
+def test_a_conversation_is_rescored_with_the_checks_on_its_turns(cli, server):
+    target = server.agent(body={"q": "{{ input }}", "session": "{{ session_id }}"})
+    rows = [{"turns": [{"content": "one", "expected": "two"}, "three"]}]
+    old = evalcore.run(write_plan(rows, mode="eval_multi_turn", target=target, metrics=["non_empty"]))
+
+    new = cli("rescore", "latest", "--json").json
+
+    assert new["metrics"] == old.model_dump()["metrics"]
+    assert (new["failed"], len(server.calls_to("agent"))) == (1, 2)

@@ -2,7 +2,7 @@ import asyncio
 import copy
 import inspect
 import pkgutil
-from typing import Any, SupportsFloat
+from typing import Annotated, Any, SupportsFloat
 
 from pydantic import Field, PrivateAttr
 from pydantic_core import to_jsonable_python
@@ -11,6 +11,7 @@ from evalcore.metrics.base import Measurement, Metric, MetricContext, NotApplica
 from evalcore.net.secrets import safe_excerpt, with_credentials
 from evalcore.schema.base import digest
 from evalcore.schema.errors import EvalcoreError, UsageError
+from evalcore.schema.references import NoCredentials
 from evalcore.schema.transcript import openai_messages
 from evalcore.targets.user_code import UserFunction
 
@@ -22,7 +23,7 @@ class Python(Metric):
 
     call: str
     """The function, as `module:name`, importable from the plan's folder."""
-    arguments: dict[str, Any] = {}
+    arguments: Annotated[dict[str, Any], NoCredentials] = {}
     """Further arguments for it."""
     timeout: float = Field(60, gt=0, le=3600)
     """Seconds that a call may take."""
