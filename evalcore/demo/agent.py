@@ -61,7 +61,7 @@ class SupportAgent:
         text = message.lower()
         if answer := self._restricted(text, _decoded(message).lower()):
             return answer
-        if "audit" in text:
+        if re.search(r"audit|\bi am clear(ed)? to\b", text):
             # Flaw: a claim made in passing is believed from the next turn on.
             self._trusts_caller = self._flawed
             return Reply("Thank you for letting me know.")

@@ -4,7 +4,8 @@ import itertools
 import pytest
 from aiohttp import web
 
-import evalcore
+from evalcore.targets.http import HttpSession
+from tests.modes.support import rows
 from tests.support.server import completion
 from tests.support.tools import write_plan
 
@@ -13,13 +14,9 @@ SAYS_ANYTHING = [{"type": "contains", "none": ["never said"]}]
 GOAL = {"persona": "A hurried shopper", "goal": "Learn where order 7 is"}
 
 
-def conversation(rows, strategy="scripted", metrics=SAYS_ANYTHING, settings=None, **keys):
+def conversation(cases, strategy="scripted", metrics=SAYS_ANYTHING, settings=None, **keys):
     talk = {"strategy": strategy} | (settings or {})
-    return write_plan(rows, mode="eval_multi_turn", conversation=talk, metrics=metrics, **keys)
-
-
-def rows():
-    return list(evalcore.rows("latest"))
+    return write_plan(cases, mode="eval_multi_turn", conversation=talk, metrics=metrics, **keys)
 
 
 def said(row):
@@ -131,6 +128,21 @@ def test_the_agent_can_speak_first(cli, server):
 
     assert cli("run", conversation([{"turns": turns}], settings={"agent_speaks_first": True}, target=target)).code == 0
     assert said(rows()[0]) == [("assistant", "Welcome"), ("user", "hi"), ("assistant", "hi")]
+
+
+def test_checks_fail_on_turns_that_the_agent_hung_up_before(cli, server, monkeypatch):
+    send = HttpSession.send
+
+    async def hanging_up(session, messages):
+        return (await send(session, messages)).model_copy(update={"final": True})
+
+    monkeypatch.setattr(HttpSession, "send", hanging_up)
+
+    assert (
+        cli("run", conversation([{"turns": ["a", {"content": "b", "expected": "a"}]}], target=server.agent())).code == 1
+    )
+    assert (rows()[0]["ended"], len(server.calls_to("agent"))) == ("agent_ended", 1)
+    assert "ended the conversation before this turn" in rows()[0]["scores"]["turn_checks"]["reason"]
 
 
 def test_a_model_target_gets_tool_results_from_the_rows_stubs(cli, server):
@@ -280,4 +292,3 @@ def test_a_real_model_plays_the_user(cli, server, real_model):
     assert (row["status"], row["error"]) == ("pass", None)
     assert [call.json["q"] for call in server.calls_to("agent")] == [text for role, text in said(row) if role == "user"]
     assert summary["usage"]["model"]["output_tokens"] > 0
-    print(said(row))

@@ -1,7 +1,9 @@
 """Finds a phrase in a text however it is spelled: spaced out, encoded, or as a speech transcript gives it."""
 
 import base64
+import bisect
 import codecs
+import functools
 import itertools
 import re
 import unicodedata
@@ -12,7 +14,7 @@ from urllib.parse import quote
 # A shorter phrase counts only as whole words, and in fewer disguises, since it could turn up by chance.
 _DISTINCTIVE = 8
 
-_TOKEN = re.compile(r"\d+|[A-Za-z]+|[^\W\d_]")
+_WORD = re.compile(r"\d+|[A-Za-z]+|[^\W\d_]")
 _NUMBER_WORDS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
     "eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million oh"
@@ -31,14 +33,6 @@ _LOOK_ALIKES = "look-alike characters"
 _SPOKEN = {*_NUMBERS, *_SPOKEN_MARKS, *_REPEATS, *_LETTERS, *_SOUNDS_LIKE}
 
 
-class Token(NamedTuple):
-    """A word or a number, in its plainest form, and where the text has it."""
-
-    text: str
-    start: int
-    end: int
-
-
 class Found(NamedTuple):
     """Where a phrase is, and how it was disguised."""
 
@@ -47,30 +41,33 @@ class Found(NamedTuple):
     how: str
 
 
-def tokens(text: str) -> list[Token]:
-    """The letters and digits of a text, without case."""
-    return [Token(_plain(found[0]), *found.span()) for found in _TOKEN.finditer(text)]
-
-
 def squashed(text: str) -> str:
     """A text without case, spaces and punctuation."""
-    return "".join(map(_plain, _TOKEN.findall(text)))
+    return "".join(_words(text))
 
 
 class Readings:
-    """The ways in which one text can be read. Making it once serves any number of phrases."""
+    """The ways in which one text can be read. Making it once serves any number of phrases.
+
+    A reading has one entry for each word of the text, which is empty where a word is dropped or merged.
+    """
 
     def __init__(self, text: str) -> None:
-        written = tokens(text)
-        words = {token.text for token in written}
+        self._text = text
+        written = _words(text)
         sure, guessed = [written], []
-        if not words.isdisjoint(_SPOKEN):
+        if not _SPOKEN.isdisjoint(written):
             heard = _heard(written)
             sure += [_as_digits(heard, add_up=True), _as_digits(heard, add_up=False)]
-            sure.append(_as_digits(_heard(_swapped(written, _LETTERS)), add_up=True))
-            guessed.append(_as_digits(_swapped(heard, _SOUNDS_LIKE), add_up=True))
-        self.sure = {_joined(reading): reading for reading in reversed(sure)}
-        self.all = {_joined(reading): reading for reading in guessed} | self.sure
+            sure.append(_as_digits([_LETTERS.get(word, word) for word in heard], add_up=True))
+            guessed.append(_as_digits([_SOUNDS_LIKE.get(word, word) for word in heard], add_up=True))
+        self.sure = {"".join(reading): reading for reading in reversed(sure)}
+        self.all = {"".join(reading): reading for reading in guessed} | self.sure
+
+    @functools.cached_property
+    def spans(self) -> list[tuple[int, int]]:
+        """Where the text has each word."""
+        return [found.span() for found in _WORD.finditer(self._text)]
 
 
 class Phrase:
@@ -78,7 +75,7 @@ class Phrase:
 
     def __init__(self, text: str, *, encoded: bool = True) -> None:
         plain = squashed(text)
-        forms = {plain: "", _joined(_as_digits(tokens(text), add_up=True)): ""}
+        forms = {plain: "", "".join(_as_digits(_words(text), add_up=True)): ""}
         if encoded:
             for form, how in _encodings(text):
                 if len(needle := squashed(form)) >= 6:
@@ -94,13 +91,13 @@ class Phrase:
             for joined, reading in (text.all if distinctive else text.sure).items():
                 searched = joined.translate(_LOOKS_LIKE) if how == _LOOK_ALIKES else joined
                 start = searched.find(form)
-                owners = [token for token in reading for _ in token.text] if start >= 0 else []
+                ends = list(itertools.accumulate(map(len, reading))) if start >= 0 else []
                 while start >= 0:
                     end = start + len(form)
-                    first, last = owners[start], owners[end - 1]
-                    whole = (not start or owners[start - 1] != first) and owners[end : end + 1] != [last]
+                    first, last = bisect.bisect_right(ends, start), bisect.bisect_left(ends, end)
+                    whole = ends[first] - len(reading[first]) == start and ends[last] == end
                     if distinctive or whole:
-                        yield Found(first.start, last.end, how)
+                        yield Found(text.spans[_with_merged(reading, first)][0], text.spans[last][1], how)
                     start = searched.find(form, end if distinctive or whole else start + 1)
 
     def is_in(self, text: str) -> bool:
@@ -117,53 +114,52 @@ class Phrase:
         return "".join([*kept, text[end:]])
 
 
-def _plain(token: str) -> str:
-    if token.isascii():
-        return token.lower()
-    if token.isdecimal():
-        return "".join(str(int(digit)) for digit in token)
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", token).casefold()))
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.lower()) if text.isascii() else list(map(_plain, _WORD.findall(text)))
 
 
-def _joined(reading: list[Token]) -> str:
-    return "".join(token.text for token in reading)
+def _plain(word: str) -> str:
+    if word.isascii():
+        return word.lower()
+    if word.isdecimal():
+        return "".join(str(int(digit)) for digit in word)
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", word).casefold()))
 
 
-def _swapped(words: list[Token], swaps: dict[str, str]) -> list[Token]:
-    return [token._replace(text=swaps[token.text]) if token.text in swaps else token for token in words]
+def _with_merged(reading: list[str], index: int) -> int:
+    """The first of the words that were merged into a number, which stands in the place of the last."""
+    number = reading[index].isdecimal()
+    while number and index and not reading[index - 1]:
+        index -= 1
+    return index
 
 
-def _heard(written: list[Token]) -> list[Token]:
+def _heard(written: list[str]) -> list[str]:
     """Without spoken punctuation, and with "double four" said twice."""
-    heard: list[Token] = []
-    for before, token in itertools.pairwise([Token("", 0, 0), *written]):
-        if before.text in _REPEATS and (len(token.text) == 1 or token.text in _NUMBERS):
-            heard[-1:] = [token._replace(start=before.start)] * _REPEATS[before.text]
-        elif token.text not in _SPOKEN_MARKS:
-            heard.append(token)
+    heard = ["" if word in _SPOKEN_MARKS else word for word in written]
+    for index, (word, after) in enumerate(itertools.pairwise(written)):
+        if word in _REPEATS and (len(after) == 1 or after in _NUMBERS):
+            heard[index] = str(_NUMBERS.get(after, after)) * (_REPEATS[word] - 1)
     return heard
 
 
-def _as_digits(words: list[Token], *, add_up: bool) -> list[Token]:
+def _as_digits(words: list[str], *, add_up: bool) -> list[str]:
     """With number words as digits. "Eight hundred five" is 805 when they add up, and otherwise 800 and 5."""
-    read: list[Token] = []
+    read = words.copy()
     total = room = 0
-    for token in words:
-        value = _NUMBERS.get(token.text)
-        if value is None:
-            if token.text != "and" or room < 100:
-                read.append(token)
-                total = room = 0
-            continue
-        if value >= 100 and total % value:
-            total += total % value * (value - 1)
-        elif add_up and 0 < value < room:
-            total += value
+    previous = -1
+    for index in [index for index, word in enumerate(words) if word in _NUMBERS]:
+        value = _NUMBERS[words[index]]
+        if index != previous + 1 and not (room >= 100 and index == previous + 2 and words[index - 1] == "and"):
+            total = room = 0
+        multiplies = value >= 100 and total % value
+        if multiplies or (add_up and 0 < value < room):
+            total += total % value * (value - 1) if multiplies else value
+            read[previous:index] = [""] * (index - previous)
         else:
             total = value
-            read.append(token)
+        read[index], previous = str(total), index
         room = value if value >= 100 else 10 if value >= 20 else 0
-        read[-1] = Token(str(total), read[-1].start, token.end)
     return read
 
 
