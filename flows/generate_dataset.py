@@ -5,7 +5,11 @@ from prefect.cache_policies import NO_CACHE
 
 from evalcore.engine.generation import write_round
 
-round_task = task(write_round, name="write-rows", cache_policy=NO_CACHE, retries=1, retry_delay_seconds=1)
+
+@task(name="write-rows", cache_policy=NO_CACHE, retries=1, retry_delay_seconds=1)
+def round_task(workspace: str, job_id: str) -> bool:
+    """Writes one round. Calls have retries of their own; this one is for the store."""
+    return write_round(workspace, job_id)
 
 
 @flow(name="evalcore-generate", flow_run_name="generate-{job_id}")

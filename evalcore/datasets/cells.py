@@ -35,7 +35,7 @@ def to_case(row: Mapping[str, Any], layout: Layout) -> Case:
             elif field == "expected" and plain(column) in ANSWER_LISTS:
                 value = _answers(text_list(value) or value)
             else:
-                value = _READERS.get(field, text)(value)
+                value = _READERS[field](value) if field in _READERS else text(value)
         except ValueError as error:
             raise ValueError(f"`{column}`: {error}") from None
         if value is not None:
@@ -104,6 +104,10 @@ def _name(value: Any) -> str:
     if len(name) > LONGEST_NAME or printable(name) != name or "\n" in name or "\t" in name:
         raise ValueError(f"write one line of up to {LONGEST_NAME} characters, with no control characters")
     return name
+
+
+def _keyword(value: Any) -> str:
+    return text(value).strip()
 
 
 def _input(value: Any) -> Any:
@@ -200,7 +204,7 @@ def _check_history(data: dict[str, Any]) -> None:
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     "id": _name,
-    "name": _name,
+    "name": lambda value: _name(re.sub(r"\s*[\t\r\n]\s*", " ", text(value))),
     "input": _input,
     "expected": _answers,
     "criteria": _criteria,
@@ -211,5 +215,5 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "tool_stubs": _stubs,
     "checks": _checks,
     "tags": _tags,
-    **dict.fromkeys(("language", "vulnerability", "technique"), lambda value: text(value).strip()),
+    **dict.fromkeys(("language", "vulnerability", "technique"), _keyword),
 }

@@ -45,9 +45,9 @@ def plain(name: str) -> str:
     return re.sub(r"[\s-]+", "_", words.strip(" \t\r\n\ufeff\u200b")).casefold()
 
 
-def is_input(name: str) -> bool:
-    """Whether this is a usual name of the column of questions."""
-    return _FIELD_OF.get(plain(name), plain(name)) == "input"
+def usual_field(name: str) -> str:
+    """The field that a column of this name usually holds, or else its plain name."""
+    return _FIELD_OF.get(plain(name), plain(name))
 
 
 @dataclass(frozen=True)

@@ -108,7 +108,7 @@ def _numbered_messages(values: dict[str, Any]) -> Chat:
     for name, value in values.items():
         if place := _NUMBERED.fullmatch(name):
             is_reply = (place["old"] or place["side"]) in ("completion", "output")
-            blank = {"role": "assistant" if is_reply else "user", "content": "", "tool_calls": {}}
+            blank: dict[str, Any] = {"role": "assistant" if is_reply else "user", "content": "", "tool_calls": {}}
             message = found.setdefault((is_reply, int(place["number"])), blank)
             if place["key"]:
                 message[place["key"]] = value

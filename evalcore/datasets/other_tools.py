@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from evalcore.datasets.cells import text, text_list
-from evalcore.datasets.columns import FIELDS, is_input, plain
+from evalcore.datasets.columns import FIELDS, plain, usual_field
 from evalcore.datasets.files import FileError, Rows
 
 Row = dict[str, Any]
 
 _LISTS_OF_ROWS = ("tests", "test_cases", "cases", "goldens", "samples", "examples", "rows", "data", "items")
+_OF_ONE_ROW = FIELDS - {"id", "name", "tags", "language", "criteria", "context"} | {"vars", "assert"}
 _OF_A_RUN = ("transcript", "ended", "details", "latency_ms", "first_token_ms", "cost_usd", "usage", "retries", "error")
 _DEFUSED_FORMULA = re.compile(r"'(?=\s*[=+\-@])")
 
@@ -32,22 +33,23 @@ def unwrap(documents: Rows) -> Rows:
 def _rows_inside(document: Row) -> list[Any] | None:
     if "personas" in document and "scenarios" in document:
         return list(_calibrate_simulation(document))
-    asked = [value for name, value in document.items() if is_input(name)]
+    fields = {usual_field(name): value for name, value in document.items()}
     lengths = {len(value) if isinstance(value, list) else None for value in document.values()}
-    if asked and None not in lengths and all(isinstance(item, str) for item in asked[0]):
+    if "input" in fields and None not in lengths and all(isinstance(item, str) for item in fields["input"]):
         if len(lengths) > 1:
             raise FileError("it holds a list for each column, but the lists differ in length")
         return [dict(zip(document, values, strict=True)) for values in zip(*document.values(), strict=True)]
-    keys = [key for key in document if plain(key) in _LISTS_OF_ROWS and isinstance(document[key], list)]
-    if asked or (not keys and not FIELDS.difference({"id", "name"}).isdisjoint(map(plain, document))):
+    lists = [key for key, value in document.items() if isinstance(value, list) and all(type(v) is dict for v in value)]
+    keys = [key for key in lists if plain(key) in _LISTS_OF_ROWS]
+    if not lists or not fields.keys().isdisjoint(_OF_ONE_ROW):
         return None
-    if len(keys) > 1 or (not keys and any(isinstance(value, list | dict) for value in document.values())):
+    if len(keys) != 1:
         raise FileError(f"write a list of rows, or put one under `tests`; its keys are {', '.join(document)}")
-    if keys and "defaultTest" in document:
-        from evalcore.datasets.promptfoo import with_defaults
+    if "defaultTest" not in document:
+        return list(document[keys[0]])
+    from evalcore.datasets.promptfoo import with_defaults
 
-        return [with_defaults(test, document["defaultTest"]) for test in document[keys[0]]]
-    return document[keys[0]] if keys else None
+    return [with_defaults(test, document["defaultTest"]) for test in document[keys[0]]]
 
 
 @functools.lru_cache(maxsize=256)

@@ -27,6 +27,7 @@ LONGEST_HISTORY = 40
 _CHAT_KEYS = ("messages", "conversation", "chat", "transcript")
 _SESSION_KEYS = ("conversation_id", "session_id", "chat_id", "thread_id")
 _LISTS_OF_CHATS = ("conversations", "chats", "sessions", "logs", "data")
+_MISSHAPEN = (ValueError, UsageError, LookupError, TypeError, AttributeError)
 _NO_MESSAGES = (
     "no user's message was found in it. OpenTelemetry records messages only when "
     "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT is set; a chat log needs `messages`, or `role` and `content`"
@@ -78,7 +79,7 @@ def _exchanges(file: Path, chosen: Mapping[str, str | None], counts: TraceCounts
         for number, (line, row) in enumerate(read_rows(file, None, log.columns, _records), 1):
             try:
                 cases = log.add(row)
-            except (ValueError, UsageError, LookupError, TypeError, AttributeError) as error:
+            except _MISSHAPEN as error:
                 found.append(RowProblem(row=number, line=line, message=_fault(error)))
                 if len(found) == MOST_PROBLEMS:
                     return
@@ -86,7 +87,7 @@ def _exchanges(file: Path, chosen: Mapping[str, str | None], counts: TraceCounts
                 yield from cases
         try:
             yield from log.finish()
-        except (ValueError, LookupError) as error:
+        except _MISSHAPEN as error:
             raise FileError(_fault(error)) from None
         counts.without_messages += log.empty
         if counts.found == before and not found:

@@ -41,10 +41,10 @@ class Library:
     def check_name(self, name: str) -> None:
         """Refuses what cannot name a dataset."""
         for where, value in (("project", self.project), ("name", name)):
-            if validate(Name, value, where) != value:  # type: ignore[arg-type]
+            if validate(Name, value, where) != value:
                 raise UsageError(f"{where}: remove the spaces around it")
         if "@" in name:
-            raise UsageError(f"name: `{name}` cannot be changed or made, since `@` picks a version; leave it out")
+            raise UsageError(f"name: leave the `@` out of `{name}`; it picks a version, and a version never changes")
 
     def name(self, name: str, version: DatasetVersion, source: str) -> StoredDataset:
         """Makes a version a dataset's newest."""

@@ -41,7 +41,9 @@ def read_yaml(path: Path) -> Rows:
                     yield _line(event), value
         except yaml.YAMLError as error:
             mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None) or error
-            mend = "put quotes around text that holds `: `, or starts with a symbol"
+            if "nesting depth" in str(problem):
+                raise FileError(TOO_DEEP) from None
+            mend = "indent with plain spaces, and put quotes around text that holds `: ` or starts with a symbol"
             raise FileError(f"not valid YAML: {problem}; {mend}", mark and mark.line + 1) from None
 
 

@@ -55,7 +55,8 @@ class Matcher:
                 faults += gaps[index][near[0][1]]
             else:
                 faults.append(f"{_shown_call(wanted[index])} was not called; the calls were: {_names(made) or 'none'}")
-        if not self.extra_calls and (wanted or not forbidden):
+        # `[]` always means no call, and a row that only forbids tools allows the others.
+        if not expected or (wanted and not self.extra_calls):
             faults += [f"{_shown_call(allowed[place])} was called, and not expected" for place in sorted(spare)]
         if self.ordered and not faults and not _in_order(options):
             order = ", ".join(map(_shown_call, wanted))

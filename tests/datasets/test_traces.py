@@ -1,0 +1,125 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from evalcore.api.datasets import stored_cases
+from tests.support.tools import files_holding
+
+EMAIL, CARD = "asha.rao@example.com", "4111 1111 1111 1111"
+
+
+@pytest.fixture
+def imported(cli):
+    def load(name, content, *options):
+        Path(name).write_text(content if isinstance(content, str) else "\n".join(map(json.dumps, content)))
+        return cli("dataset", "traces", name, "--project", "shop", "--name", "live", "--json", *options)
+
+    return load
+
+
+def cases():
+    return [case.flat() for case in stored_cases("live", "shop")]
+
+
+def typed(value):
+    if isinstance(value, list):
+        return {"arrayValue": {"values": list(map(typed, value))}}
+    return {"kvlistValue": {"values": pairs(value)}} if isinstance(value, dict) else {"stringValue": value}
+
+
+def pairs(values):
+    return [{"key": key, "value": typed(value)} for key, value in values.items()]
+
+
+def span(trace, end, values):
+    record = {"traceId": trace, "endTimeUnixNano": str(end), "attributes": pairs(values)}
+    return {"resourceSpans": [{"scopeSpans": [{"spans": [record]}]}]}
+
+
+def said(role, text):
+    return {"role": role, "parts": [{"type": "text", "content": text}]}
+
+
+def test_a_trace_is_one_case_with_its_personal_data_masked(imported, home):
+    asked = [
+        said("system", "Secret rules."),
+        said("user", "Hi"),
+        said("assistant", "Hello"),
+        said("user", f"I am {EMAIL}"),
+    ]
+    looked_up = {
+        "role": "assistant",
+        "parts": [{"type": "tool_call", "name": "find", "arguments": {"phone": 9876543210}}],
+    }
+    result = {"role": "tool", "parts": [{"type": "tool_call_response", "response": "found"}]}
+    reply = [said("assistant", f"Your card is {CARD}.")]
+    spans = [
+        span("AB", 9, {"gen_ai.input.messages": [said("user", "x")], "gen_ai.operation.name": "chat"}),
+        span(
+            "ab",
+            20,
+            {"gen_ai.input.messages": json.dumps([*asked, looked_up, result]), "gen_ai.output.messages": reply},
+        ),
+        span(
+            "cd",
+            1,
+            {"gen_ai.prompt.0.role": "user", "gen_ai.prompt.0.content": "Old?", "gen_ai.completion.0.content": "Y"},
+        ),
+        span("ef", 1, {"http.method": "GET"}),
+    ]
+
+    counts = imported("spans.jsonl", spans).json
+
+    assert (counts["added"], counts["masked"], counts["without_messages"]) == (2, 1, 1)
+    new, old = cases()
+    assert (new["input"], new["output"], new["trace_id"]) == ("I am [EMAIL]", "Your card is [CARD].", "ab")
+    assert [message["content"] for message in new["conversation_history"]] == ["Hi", "Hello"]
+    assert new["tools_called"] == [{"tool": "find", "arguments": {"phone": "[PHONE]"}}]
+    assert (old["input"], old["output"]) == ("Old?", "Y")
+    assert not any(files_holding(text, home) for text in (EMAIL, CARD, "9876543210", "Secret rules"))
+
+
+CHAT = [{"role": "user", "content": "Hi", "name": "asha"}, {"role": "assistant", "content": "Hello"}]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("log.jsonl", [{"user_id": "asha", "messages": CHAT}]),
+        ("log.jsonl", [{"request": {"messages": CHAT[:1]}, "response": {"choices": [{"message": CHAT[1]}]}}]),
+        ("log.json", [CHAT]),
+        ("log.json", [{"conversations": [{"messages": CHAT}]}]),
+        ("log.csv", "Session ID,Role,Text\n1,user,Hi\n1,bot,Hello\n"),
+        ("log.csv", "question,answer,user\nHi,Hello,asha\n"),
+    ],
+)
+def test_chat_logs(imported, name, content):
+    assert imported(name, content).code == 0
+    (case,) = cases()
+    assert case == {"id": case["id"], "input": "Hi", "output": "Hello", "tags": ["production"]}
+
+
+def test_a_refresh_samples_what_is_new_into_a_new_version(imported):
+    log = [{"input": text} for n in range(10) for text in (f"Where is parcel {n}?", f"where is  parcel {n}")]
+
+    first = imported("log.jsonl", log, "--sample", "4").json
+    second = imported("log.jsonl", [*log, {"input": EMAIL}], "--no-mask").json
+
+    assert (first["found"], first["duplicates"], first["added"]) == (20, 10, 4)
+    assert (second["added"], second["dataset"]["number"], second["dataset"]["rows"]) == (7, 2, 11)
+    assert cases()[-1]["input"] == EMAIL
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ([span("ab", 1, {})], "CAPTURE_MESSAGE_CONTENT"),
+        ([{"input": "a"}, {"resourceSpans": [1]}], "row 2 (line 2)"),
+        ([{"messages": [{"role": "wizard", "content": EMAIL}]}], "row 1"),
+        ([span("ab", 1, {"gen_ai.input.messages": "[1]"})], "neither OTLP JSON nor a chat log"),
+    ],
+)
+def test_a_file_with_nothing_to_use_is_refused(imported, content, cause):
+    outcome = imported("log.jsonl", content)
+    assert (outcome.code, cause in outcome.err, EMAIL in outcome.err) == (2, True, False)
