@@ -2,12 +2,14 @@
 
 import importlib
 import pkgutil
+import warnings
 from pathlib import Path
 
 from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -25,6 +27,8 @@ _DOCUMENT_TOKEN = Depends(HTTPBearer(auto_error=False))
 
 def create_app(public_url: str) -> FastAPI:
     """The web app, for a server that people reach at this address."""
+    # FastAPI silences this while it builds a route, but our models are built later, at their first use.
+    warnings.filterwarnings("ignore", "The 'alias' attribute", UnsupportedFieldAttributeWarning)
     # FastAPI's own documentation pages load their scripts from other sites.
     app = FastAPI(
         title="evalcore",

@@ -157,7 +157,7 @@ def test_a_tool_call_test_is_written_and_run_by_keyboard_alone(tabs, server):
             page.keyboard.press("Tab")
         pytest.fail(f"Tab never reached {control}")
 
-    for name in ("shop", "Tests and datasets", "Add test"):
+    for name in ("shop", "Tests", "Add test"):
         reach(page.get_by_role("link", name=name, exact=True))
     reach(field(page, "test.name:text"), text="finds it")
     reach(page.get_by_role("radio", name="Next reply"), "ArrowRight")

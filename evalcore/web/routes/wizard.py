@@ -1,5 +1,6 @@
 """The plan wizard. All its steps are one form, so a plan is saved whole or not at all."""
 
+import json
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -59,6 +60,9 @@ def _wizard(request: Request, workspace: str, project: str, stored: StoredPlan |
     form, saved = form_for(Plan, written, skip=_DRAWN_BY_HAND), agents.list_agents(project, workspace)
     for key in ("vulnerabilities", "techniques"):
         form["redteam"][key].offer(catalog.names(key), written.get("redteam", {}).get(key, []))
+    techniques = form["redteam"]["techniques"]
+    multi_turn = {json.dumps(name) for name in catalog.names("techniques") if catalog.technique(name).multi_turn}
+    techniques.options = [(key, label + " (multi-turn)" * (key in multi_turn)) for key, label in techniques.options]
     target = written.get("target", {})
     target = next((agent.target for agent in saved if agent.name == target.get("name")), target)
     return page(
