@@ -14,6 +14,7 @@ MOST_EXPECTED_CALLS = 200
 
 _ASKS = {"input", "conversation_history", "turns", "persona", "goal"}
 _EXPECTS = {"expected", "context", "criteria", "tool_calls", "checks"}
+_NESTED = {"conversation_history", "turns", "tool_calls"}
 _ABOUT_THE_REPLY = {"tools_called", "label"}
 _RULE_SETTINGS = {
     "exact": ("value",),
@@ -158,7 +159,9 @@ class Case(Record):
         return digest(self._dump(_ASKS | _EXPECTS), 12)
 
     def _dump(self, fields: set[str]) -> dict[str, Any]:
-        data = self.model_dump(include=fields, exclude_defaults=True)
+        data = {name: value for name in fields if (value := self.__dict__[name]) is not None}
+        if not _NESTED.isdisjoint(data):  # dumping is slow, and plain text needs none
+            data = self.model_dump(include=fields, exclude_defaults=True)
         if _ASKS.isdisjoint(data):
             # A target's template makes the question from the row's own columns.
             data["columns"] = {name: value for name, value in self.columns.items() if name not in _ABOUT_THE_REPLY}
