@@ -1,5 +1,6 @@
 """Reading, storing, editing, comparing and attaching datasets."""
 
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ from evalcore.schema.text import as_text
 from evalcore.store import catalog, datasets, plans, results, runs
 from evalcore.store.catalog import StoredDataset
 from evalcore.store.plans import Origin, StoredPlan
+
+_publishing = threading.Lock()
 
 
 def import_dataset(
@@ -69,12 +72,16 @@ def publish(
     """Makes the cases a dataset's next version. `agents` get those from the position `new_from` on."""
     library.check_name(name)
     refuse_gathered(library, name)
+    before = library.latest(name)
     version = datasets.save_version(cases)
-    links = {item.name: item.spec for item in link_shelf(library).all() if name in item.spec}
     ids = [case.id for case in datasets.iter_cases(version.id)][new_from:] if agents and new_from else None
-    links |= {agent: with_tests(links_of(library, agent), name, ids) for agent in agents}
-    relink(library, links, {name: version})
-    return library.name(name, version, source)
+    with _publishing:
+        if library.latest(name) != before:
+            raise UsageError(f"someone else changed `{name}` just now, and their change would be lost; try again")
+        links = {item.name: item.spec for item in link_shelf(library).all() if name in item.spec}
+        links |= {agent: with_tests(links_of(library, agent), name, ids) for agent in agents}
+        relink(library, links, {name: version})
+        return library.name(name, version, source)
 
 
 def list_datasets(project: str, workspace: str = DEFAULT_WORKSPACE) -> list[StoredDataset]:
@@ -155,10 +162,7 @@ def attach_dataset(plan: str, dataset: str, *, workspace: str | None = None, ori
     stored = plans.find(plan, workspace)
     current, found = stored.load(), get_dataset(dataset, stored.project, stored.workspace)
     if current.mode not in found.modes:
-        raise UsageError(
-            f"`{found.name}` has the template {found.template}, which does not match the plan's mode, {current.mode}; "
-            f"attach it to a plan with mode: {found.modes[0]}"
-        )
+        raise UsageError(datasets.get_version(found.version).mismatch(found.name, current.mode))
     ref = DatasetRef(name=found.name, version=None if dataset == found.name else found.version)
     # A run picks among a plan's datasets by name, so a version takes the place of another of the same name.
     by_name = {dataset_name(old): old for old in current.dataset} | {found.name: ref}

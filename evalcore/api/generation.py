@@ -73,8 +73,7 @@ def generate_dataset(
     library.check_name(name)
     refuse_gathered(library, name)
     order, notes = _order(pin_target(source, RunOptions()).plan, request, [Path(path) for path in documents])
-    old = list(library.cases(name)) if append else []
-    order.existing = [asks(case) for case in old]
+    order.existing = [asks(case) for case in library.cases(name)] if append else []
     job_id = start_job(source, order)
     try:
         if engine == "prefect" if engine else server_is_configured():
@@ -86,7 +85,7 @@ def generate_dataset(
         # Even after an interrupt, the rows that were paid for are kept.
         progress = end_job(workspace, job_id)
         if new := [case for _, case in progress.cases]:
-            stored = publish(library, name, appended(old, new, name), "generated")
+            stored = publish(library, name, appended(library.cases(name) if append else (), new, name), "generated")
     if not new:
         raise EvalcoreError(" ".join(_shortfall(rows, progress)))
     return Generated(

@@ -65,6 +65,15 @@ class DatasetVersion(Record):
             return ["redteam_multi_turn"] if "turns" in self.fields else ["redteam_single_turn", "redteam_multi_turn"]
         return ["eval_multi_turn" if self.template == "multi_turn" else "eval_single_turn"]
 
+    def mismatch(self, name: str, mode: Mode) -> str:
+        """Says that it is not for a plan of this mode."""
+        return (
+            f"the dataset `{name}` has the template {self.template}, which does not match the plan's mode, {mode}; "
+            f"use it in a plan with mode: {self.modes[0]}"
+            + ", or set dataset.columns: {vulnerability: null} if it holds no attacks"
+            * (self.template == "redteam")
+        )
+
 
 class RowProblem(Record):
     """What is wrong with one row of a file, or with no `row`, with the whole of it."""

@@ -6,6 +6,8 @@ import pytest
 import evalcore
 from evalcore.api import agents, datasets
 from evalcore.datasets.templates import SAMPLES
+from evalcore.datasets.versions import Library
+from evalcore.schema.case import Case
 from evalcore.schema.dataset import DatasetError
 from evalcore.schema.errors import UsageError
 from tests.support.server import completion
@@ -96,6 +98,16 @@ def test_a_refused_upload_changes_nothing(two_agents):
         datasets.import_dataset(write_rows("chat.jsonl", [{"turns": ["a"]}]), "shop", agents=["built"])
 
     assert (datasets.list_datasets("shop"), agents.list_agents("shop")) == before
+
+
+def test_a_change_made_meanwhile_is_not_lost():
+    def slow_upload():
+        datasets.save_test("golden", {"name": "quick", "input": "a"}, "shop")
+        yield Case(id="slow", input="b")
+
+    with pytest.raises(UsageError, match="someone else changed"):
+        datasets.publish(Library("default", "shop"), "golden", slow_upload(), "upload")
+    assert [case.id for case in datasets.stored_cases("golden", "shop")] == ["quick"]
 
 
 def test_what_the_web_saves_is_restricted():
