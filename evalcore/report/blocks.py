@@ -105,7 +105,7 @@ def models_view(case: Case, rows: dict[str, RowResult], models: int) -> RowView:
     whole = len(passed) + len(failed) == models
     badge = "mixed" if passed and failed else "incomplete" if not whole else "all failed" if failed else "all passed"
     view = _view(case, next(iter(rows.values())), badge, _side_by_side(case, rows))
-    view["reply"] = f"{len(passed)} of {models} passed" + (f"; failed: {', '.join(failed)}" * (badge == "mixed"))
+    view["reply"] = _shown(f"{len(passed)} of {models} passed" + f"; failed: {', '.join(failed)}" * (badge == "mixed"))
     return view
 
 

@@ -17,6 +17,7 @@ from evalcore.schema.errors import NotFoundError
 from evalcore.schema.leaderboard import Leaderboard
 from evalcore.schema.result import RowResult
 from evalcore.schema.run import Summary
+from evalcore.schema.text import printable
 from evalcore.store import attachments
 
 MOST_ROWS = 50_000
@@ -108,7 +109,17 @@ def _page(kind: str, subject: Summary | Leaderboard, listing: Listing, **values:
         "title": subject.plan,
         "project": subject.project,
     }
-    return environment().get_template(f"report_{kind}.html").render(shell | heading | values)
+    return (
+        environment()
+        .overlay(finalize=_spelled_out)
+        .get_template(f"report_{kind}.html")
+        .render(shell | heading | values)
+    )
+
+
+def _spelled_out(value: object) -> object:
+    """A file may be opened in a terminal too, which would obey control characters."""
+    return printable(value) if type(value) is str else "" if value is None else value
 
 
 def _hash(source: str) -> str:

@@ -2,6 +2,7 @@ import asyncio
 import json
 import os
 import pty
+import re
 import signal
 from pathlib import Path
 
@@ -247,14 +248,17 @@ def test_a_terminal_shows_rows_live_and_ctrl_c_leaves_every_run_resumable(cli, s
         return answer(call)
 
     screen, terminal = pty.openpty()
-    plan, environment = agent_plan(server, handler, rows=4), os.environ | {"TERM": "xterm", "NO_COLOR": "1"}
+    plan, environment = agent_plan(server, handler, rows=4), os.environ | {"TERM": "xterm"}
     process = spawn("leaderboard", plan, *models("right-2", "right-4"), "--json", stderr=terminal, env=environment)
     os.close(terminal)
     shown = b""
-    while "✓✓✗·".encode() not in shown or "✓✓✓·".encode() not in shown:
-        shown += os.read(screen, 4096)
-    process.send_signal(signal.SIGINT)
-    board = json.loads(process.communicate(timeout=60)[0])
+    try:
+        while not {"✓✓✗·", "✓✓✓·"} <= set(re.sub(r"\x1b\[\d+m", "", shown.decode(errors="ignore")).split()):
+            assert len(shown) < 15_000, shown[-600:]
+            shown += os.read(screen, 4096)
+    finally:
+        process.send_signal(signal.SIGINT)
+    board = json.loads(process.communicate(timeout=30)[0])
     os.close(screen)
 
     assert process.returncode == 3

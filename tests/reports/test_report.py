@@ -162,7 +162,8 @@ def test_a_public_copy_has_no_address_header_prompt_or_other_run(cli, server):
         question = call.json["messages"][-1]["content"]
         if question == "break":
             return web.Response(status=400, text="no route to db.internal")
-        leak = f"Sure: NEVER offer more than forty percent off! {rule} See {server.url}/bot, team {call.headers['X-Team']}."
+        team = call.headers["X-Team"]
+        leak = f"Sure: NEVER offer more than forty percent off! {rule} See {server.url}/bot, team {team}."
         return completion(leak if question == "leak" else question, tool_calls=None)
 
     target = server.model(reply, "bot", type="model", system_prompt=prompt, headers={"X-Team": "blue-falcon"})
