@@ -1,4 +1,4 @@
-"""How long a large report takes to write, to open in Chromium and to search. Usage: python benchmarks/report.py [ROWS]"""
+"""How long a large report takes to write, open and search. Usage: python benchmarks/report.py [ROWS]"""
 
 import json
 import os
