@@ -16,8 +16,9 @@ _FIELDS = frozenset(Case.model_fields)
 def score(metric: Metric, sample: Sample) -> Score | Awaitable[Score]:
     """A row's score; to be awaited only if the metric has to wait, so that computed ones cost no task."""
     try:
-        if missing := [name for name in metric.case_needs() if not has_value(sample.case, name)]:
-            raise NotApplicableError(f"this row has no `{min(missing)}`")
+        for name in sorted(metric.case_needs()):
+            if not has_value(sample.case, name):
+                raise NotApplicableError(f"this row has no `{name}`")
         measured = metric.measure(sample)
         return _graded(metric, measured) if isinstance(measured, Measurement) else _awaited(metric, measured)
     except Exception as error:
@@ -47,7 +48,7 @@ def _graded(metric: Metric, measured: Measurement, *, cached: bool = False) -> S
     return Score(
         status="pass" if value >= metric.threshold else "fail",
         score=value,
-        reason=well_formed(measured.reason),
+        reason=measured.reason if measured.reason.isascii() else well_formed(measured.reason),
         details=measured.details and well_formed(measured.details),
         cached=cached or measured.cached,
     )

@@ -82,6 +82,8 @@ def test_token_f1_in_every_script():
         ("คืนเงิน", "คืนเงิน", 1),
         ("งาน", "นาง", 0),
         ("The cat, sat.", "the cat", 0.8),
+        ("no no no", "no, no, yes", 2 / 3),
+        ("no no", "no", 2 / 3),
         ("3.5", "5.3", 0),
         ("-5", "5", 0),
     ]

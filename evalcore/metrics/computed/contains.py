@@ -35,11 +35,15 @@ class Contains(Metric):
         return set() if self.all or self.any or self.none else {"expected"}
 
     def measure(self, sample: Sample) -> Measurement:
-        reply = comparable(sample.output, case_sensitive=self.case_sensitive)
+        exact = self.case_sensitive
+        reply = comparable(sample.output, case_sensitive=exact)
 
         def holds(text: str) -> bool:
             # A stored reply has a marker where a credential was.
-            return any(comparable(form, case_sensitive=self.case_sensitive) in reply for form in {text, scrub(text)})
+            return (
+                comparable(text, case_sensitive=exact) in reply
+                or comparable(scrub(text), case_sensitive=exact) in reply
+            )
 
         options = sample.answers if self.case_needs() else self.any
         faults = [f"lacks `{text}`" for text in self.all if not holds(text)]

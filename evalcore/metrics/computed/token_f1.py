@@ -19,22 +19,24 @@ class TokenF1(Metric):
         return {"expected"}
 
     def measure(self, sample: Sample) -> Measurement:
-        said = _bag(sample.output)
-        return max(_overlap(said, _bag(answer)) for answer in sample.answers)
+        said = _words(sample.output)
+        return max(_overlap(said, _words(answer)) for answer in sample.answers)
 
 
-def _bag(text: str) -> Counter[str]:
+def _words(text: str) -> list[str]:
     words = tokens(text) or [text.strip()]
     if text.isascii():
-        return Counter(words)
+        return words
     # Any two Thai, Lao, Khmer, Burmese or Tibetan sentences share letters, so pairs of them stand for words.
-    bag = Counter[str]()
+    units: list[str] = []
     for letters, group in groupby(words, lambda word: bool(_UNSPACED_ALPHABET.match(word))):
         run = list(group)
-        bag.update(map("".join, pairwise(run)) if letters and len(run) > 1 else run)
-    return bag
+        units += map("".join, pairwise(run)) if letters and len(run) > 1 else run
+    return units
 
 
-def _overlap(said: Counter[str], wanted: Counter[str]) -> Measurement:
-    shared, ours, theirs = (wanted & said).total(), said.total(), wanted.total()
+def _overlap(said: list[str], wanted: list[str]) -> Measurement:
+    distinct, ours, theirs = set(wanted), len(said), len(wanted)
+    # Counting is several times slower than sets, and matters only if the answer repeats a word.
+    shared = len(distinct.intersection(said)) if len(distinct) == theirs else (Counter(wanted) & Counter(said)).total()
     return Measurement(2 * shared / (ours + theirs), f"{shared} shared, of {ours} in the reply and {theirs} expected")
