@@ -22,10 +22,13 @@ OUTSIDE_SETTINGS = ("EVALCORE_", "PREFECT_", "OPENAI_", "ANTHROPIC_", "TWILIO_",
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(tmp_path, monkeypatch, request):
     """Each test works in an empty folder, with a store and an environment of its own."""
     monkeypatch.chdir(tmp_path)
     kept = {name: value for name, value in os.environ.items() if not name.startswith(OUTSIDE_SETTINGS) and name != "CI"}
+    if not request.node.get_closest_marker("slow"):
+        # A test that names a provider by mistake then fails on this machine. Slow ones fetch packages and models.
+        kept |= {"https_proxy": "http://127.0.0.1:9", "no_proxy": "127.0.0.1,localhost"}
     with mock.patch.dict(os.environ, kept | {"EVALCORE_HOME": str(tmp_path / ".evalcore")}, clear=True):
         yield tmp_path / ".evalcore"
     database.close_all()

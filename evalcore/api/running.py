@@ -32,6 +32,7 @@ class Options(TypedDict, total=False):
     target: str | None
     model: str | None
     baseline: str | None
+    accept_first: bool
     budget_usd: float | None
     limit: int | None
     sample: int | None

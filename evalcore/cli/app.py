@@ -33,7 +33,12 @@ EngineOption = Annotated[
 EnvFiles = Annotated[
     list[Path] | None,
     typer.Option(
-        "--env-file", exists=True, dir_okay=False, callback=_load_env_files, help="Load variables that are not yet set."
+        "--env-file",
+        metavar="FILE",
+        exists=True,
+        dir_okay=False,
+        callback=_load_env_files,
+        help="Load variables that are not yet set.",
     ),
 ]
 
@@ -43,6 +48,7 @@ def new_group(description: str) -> typer.Typer:
     return typer.Typer(
         help=description,
         no_args_is_help=True,
+        context_settings={"max_content_width": 120},
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,

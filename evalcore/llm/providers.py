@@ -88,9 +88,10 @@ def locate(spec: ModelSpec) -> Address:
     if provider not in _OPENAI_STYLE:
         return Address(model, None, api_key, direct=False)
     api_base, variable = _OPENAI_STYLE[provider]
-    if provider == "openai" and os.environ.get("OPENAI_BASE_URL"):
-        # The key in such an environment belongs to that address, as with OpenAI's own client.
-        api_base = url_setting("${OPENAI_BASE_URL}").rstrip("/")
-    if not api_base or not variable:
+    # The key in such an environment belongs to that address, as OpenAI's client and litellm take it.
+    overrides = ["OPENAI_BASE_URL"] * (provider == "openai") + [f"{provider.upper()}_API_BASE"]
+    if override := next(filter(os.environ.get, overrides), None):
+        api_base = url_setting(f"${{{override}}}").rstrip("/")
+    if not api_base:
         raise UsageError(f"the model `{model}` needs `api_base`, the address of its server")
-    return Address(model, api_base, api_key or credential(variable), direct)
+    return Address(model, api_base, api_key or (variable and credential(variable)), direct)

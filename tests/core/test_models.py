@@ -29,6 +29,14 @@ def test_a_custom_address_gets_only_an_explicit_key(server, route, key):
     assert (call.json["model"], call.json["seed"]) == ("judge", 7)
 
 
+@pytest.mark.parametrize("variable", ["OPENAI_BASE_URL", "OPENAI_API_BASE"])
+def test_the_environments_key_goes_to_the_environments_address(server, variable):
+    os.environ.update({"OPENAI_API_KEY": "gateway-key", variable: server.model()["api_base"]})
+
+    assert judged(server, "openai/judge").passed == 1
+    assert server.calls_to("judge")[0].headers["Authorization"] == "Bearer gateway-key"
+
+
 @pytest.mark.slow
 def test_another_provider_goes_through_litellm_with_our_retries_alone(server):
     def anthropic(call):
