@@ -23,21 +23,21 @@ from evalcore.store.service import run_url
 from evalcore.tasks.artifacts import publish, shown_in_ui
 from evalcore.tasks.stages import finalize_task, prepare_task, reopen_task, scrubbed_errors
 
-Budget = Annotated[float | None, Field(gt=0, title="Budget (USD)", description="Stop, resumably, at this spend.")]
+Budget = Annotated[float | None, Field(gt=0, description="Stop, resumably, at this spend.")]
 
 
 @flow(name="evalcore-plan")
 def run_plan(
-    plan: Annotated[str, Field(title="Plan", description="A stored plan's name, project/name, or id.")],
-    dataset: Annotated[str, Field(title="Dataset version", description="NAME, NAME@NUMBER or a version's id.")] = "",
-    agent: Annotated[str, Field(title="Agent", description="A saved agent to test instead of the plan's.")] = "",
-    model: Annotated[str, Field(title="Model", description="The model that the target should use.")] = "",
-    baseline: Annotated[str, Field(title="Baseline", description="A run, auto, pinned, none or branch:NAME.")] = "",
-    limit: Annotated[int | None, Field(ge=1, title="Limit", description="Only the first so many cases.")] = None,
+    plan: Annotated[str, Field(description="A stored plan's name, project/name, or id.")],
+    dataset: Annotated[str, Field(description="A dataset version: NAME, NAME@NUMBER or its id.")] = "",
+    agent: Annotated[str, Field(description="A saved agent to test instead of the plan's.")] = "",
+    model: Annotated[str, Field(description="The model that the target should use.")] = "",
+    baseline: Annotated[str, Field(description="A run, auto, pinned, none or branch:NAME.")] = "",
+    limit: Annotated[int | None, Field(ge=1, description="Only the first so many cases.")] = None,
     budget_usd: Budget = None,
-    commit: Annotated[str, Field(title="Commit", description="The git commit to record.")] = "",
-    branch: Annotated[str, Field(title="Branch", description="The git branch to record.")] = "",
-    rule: Annotated[str, Field(title="Webhook rule", description="Set by the webhook receiver.")] = "",
+    commit: Annotated[str, Field(description="The git commit to record.")] = "",
+    branch: Annotated[str, Field(description="The git branch to record.")] = "",
+    rule: Annotated[str, Field(description="Set by the webhook receiver.")] = "",
 ) -> State[Any]:
     """Runs a stored plan."""
     # Prefect's Retry button runs the same flow run again, which should not pay for the same rows again.
@@ -66,7 +66,7 @@ def run_plan(
 
 @flow(name="evalcore-resume", flow_run_name="resume-{run}")
 def resume_run(
-    run: Annotated[str, Field(title="Run", description="A run's id, or a unique prefix of it.")],
+    run: Annotated[str, Field(description="A run's id, or a unique prefix of it.")],
     budget_usd: Budget = None,
 ) -> State[Any]:
     """Runs what is missing from a run, and retries what errored."""
