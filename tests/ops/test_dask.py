@@ -2,6 +2,7 @@ import asyncio
 import json
 import os
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 from aiohttp import web
@@ -61,6 +62,6 @@ def check_rate_pause_and_budget(server):
     arrived = [call.at for call in server.calls_to("judge")]
     assert (summary.status, "budget" in summary.stop_reason) == ("stopped", True)
     assert 200 <= round(summary.cost_usd * 100) == len(arrived) - 1 <= 200 + 4
-    assert max(later - earlier for earlier, later in zip(arrived[59:], arrived[60:], strict=False)) > 1
+    assert max(later - earlier for earlier, later in pairwise(arrived[59:])) > 1
     assert (len(arrived) - 8) / (arrived[-1] - arrived[0] - 1) <= 50
     assert server.peak["/judge/chat/completions"] <= 4
