@@ -2,7 +2,7 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -71,7 +71,7 @@ def _generate(plan: StoredPlan, settings: GenerationSettings, folder: TemporaryD
     try:
         with folder:
             documents = sorted(Path(folder.name).glob("*/*"), key=lambda path: path.name)
-            wanted = settings.model_dump() | {"name": job.dataset}
+            wanted: dict[str, Any] = settings.model_dump() | {"name": job.dataset}
             made = generation.generate_dataset(from_store(plan), documents=documents, append=True, **wanted)
         datasets.attach_dataset(plan.id, job.dataset, workspace=plan.workspace, origin="web")
         job.status, job.notes = "completed", [f"{made.written} of {made.asked} tests were written.", *made.notes]

@@ -80,7 +80,7 @@ class RowFilter(Record):
 
 def create_project(name: str, workspace: str) -> str:
     """Adds an empty project, and gives its name."""
-    name = validate(Name, name, "name")  # type: ignore[arg-type]
+    name = validate(Name, name, "name")
     Shelf("project", workspace, name).put("project", {}, "web")
     return name
 

@@ -1,8 +1,10 @@
 """Puts the app together."""
 
+import contextlib
 import importlib
 import pkgutil
 import warnings
+from collections.abc import AsyncIterator
 from pathlib import Path
 
 from fastapi import Depends, FastAPI, Request
@@ -10,19 +12,23 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from pydantic.warnings import UnsupportedFieldAttributeWarning
+from sqlalchemy.exc import DataError
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from evalcore.drivers.redteam import catalog
 from evalcore.schema.errors import EvalcoreError
+from evalcore.schema.plan import Plan
 from evalcore.web import routes
 from evalcore.web.access import admit
 from evalcore.web.errors import PROTECTIONS, error_response, sent_by_script
+from evalcore.web.forms import form_for, refuse_odd_json
+from evalcore.web.metric_forms import offered_metrics
+from evalcore.web.pages import templates
 
 LARGEST_BODY = 2 * 2**20
-# The guard checks the token. This only has OpenAPI mention it.
-_DOCUMENT_TOKEN = Depends(HTTPBearer(auto_error=False))
 
 
 def create_app(public_url: str) -> FastAPI:
@@ -36,20 +42,36 @@ def create_app(public_url: str) -> FastAPI:
         openapi_url="/api/openapi.json",
         docs_url=None,
         redoc_url=None,
+        lifespan=_warmed_up,
         redirect_slashes=False,
         max_body_size=LARGEST_BODY,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.public_url = public_url.rstrip("/")
+    # The guard checks the token. HTTPBearer only has OpenAPI mention it.
+    for_programs = [Depends(HTTPBearer(auto_error=False)), Depends(refuse_odd_json)]
     for module in pkgutil.iter_modules(routes.__path__):
         router = importlib.import_module(f"{routes.__name__}.{module.name}").router
         is_api = router.prefix.startswith("/api")
-        app.include_router(router, include_in_schema=is_api, dependencies=[_DOCUMENT_TOKEN] * is_api)
+        app.include_router(router, include_in_schema=is_api, dependencies=for_programs if is_api else None)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
-    for kind in (HTTPException, RequestValidationError, EvalcoreError, Exception):
+    for kind in (HTTPException, RequestValidationError, EvalcoreError, DataError, Exception):
         app.add_exception_handler(kind, error_response)
     app.add_middleware(_Guard)
     return app
+
+
+@contextlib.asynccontextmanager
+async def _warmed_up(app: FastAPI) -> AsyncIterator[None]:
+    """Does before the first request what would otherwise make each page slow once."""
+    for name in templates.list_templates(["html"]):
+        templates.get_template(name)
+    offered_metrics([])
+    form_for(Plan, {})
+    for name in catalog.names("techniques"):
+        catalog.technique(name)
+    app.openapi()
+    yield
 
 
 class _Guard:

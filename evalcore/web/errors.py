@@ -5,6 +5,7 @@ from http import HTTPStatus
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from sqlalchemy.exc import DataError
 from starlette.exceptions import HTTPException
 
 from evalcore.net.secrets import scrub
@@ -40,7 +41,7 @@ def error_response(request: Request, error: Exception) -> Response:
         wanted = f"{request.url.path}?{request.url.query}".rstrip("?")
         response = see_other(link("/sign-in", then=None if wanted == "/" else wanted))
     else:
-        response = page(request, "error.html", status_code=status, heading=HTTPStatus(status).phrase, message=message)
+        response = page(request, "error.html", status, heading=HTTPStatus(status).phrase, message=message)
     response.headers.update(PROTECTIONS | dict(getattr(error, "headers", None) or {}))
     return response
 
@@ -53,6 +54,8 @@ def _explain(error: Exception) -> tuple[int, str]:
             # FastAPI's own answer repeats the values, which may be secrets.
             faults = (f"{'.'.join(map(str, fault['loc'][1:])) or 'body'}: {fault['msg']}" for fault in error.errors())
             return 400, "\n".join(faults)
+        case DataError():
+            return 400, "A value cannot be stored or looked up: it holds a NUL character, or is too large a number."
         case NotFoundError():
             return 404, str(error)
         case UsageError():

@@ -122,6 +122,14 @@ async def _posted(request: Request) -> dict[str, Any]:
 Posted = Annotated[dict[str, Any], Depends(_posted)]
 
 
+async def refuse_odd_json(request: Request) -> None:
+    """Holds a JSON body to the bounds of a plan file."""
+    if "json" in request.headers.get("content-type", "").partition(";")[0].lower() and (body := await request.body()):
+        mended = await run_in_threadpool(parse_document, body.decode("utf-8-sig", "replace"), "body", is_json=True)
+        if mended != await request.json():
+            raise UsageError("body: it holds NaN or half of a surrogate pair, which cannot be stored")
+
+
 @functools.cache
 def _schema(model: type[BaseModel]) -> Schema:
     return model.model_json_schema()

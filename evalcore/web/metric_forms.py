@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from evalcore.api import metrics
+from evalcore.metrics.catalog import MetricInfo
 from evalcore.metrics.registry import build_metric, metric_class
 from evalcore.store.saved import Item
 from evalcore.web.forms import Control, form_for
@@ -60,5 +61,5 @@ def _preset_form(preset: Item) -> MetricForm:
 
 
 @functools.cache
-def _catalog() -> dict[str, metrics.MetricInfo]:
+def _catalog() -> dict[str, MetricInfo]:
     return {info.type: info for info in metrics.catalog()}

@@ -24,7 +24,7 @@ def link(path: str, /, **query: object) -> str:
     return f"{path}?{given}" if given else path
 
 
-def page(request: Request, template: str, /, *, status_code: int = 200, **values: Any) -> HTMLResponse:
+def page(request: Request, template: str, status_code: int = 200, /, **values: Any) -> HTMLResponse:
     """A template from web/templates. It also gets `request`, and `user`, who is None on an open path."""
     user = getattr(request.state, "caller", None)
     return HTMLResponse(templates.get_template(template).render(request=request, user=user, **values), status_code)

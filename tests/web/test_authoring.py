@@ -93,6 +93,14 @@ def test_a_literal_key_is_refused_and_not_repeated(app):
     assert "my-very-own-key" not in response.text
 
 
+@pytest.mark.parametrize("value", ['"\\ud800"', "[" * 400 + "]" * 400])
+def test_json_that_no_store_could_hold_is_refused(editor, value):
+    plan = '{"name": "n", "project": "p", "target": {"type": "http", "url": "https://bot.example", "body": [%s]}}'
+    assert (
+        editor.post("/api/plans", content=plan % value, headers={"Content-Type": "application/json"}).status_code == 400
+    )
+
+
 def test_an_edit_marks_a_synced_plan_and_nothing_sheds_the_mark(editor, server):
     synced = plans.sync(write_plan(project="p", target=server.agent()))[0].plan
     plan = f"/plans/{synced.id}"

@@ -182,6 +182,9 @@ def test_the_wizard_follows_the_mode_and_the_models(tabs, server):
     agents.save_agent("bot", server.agent(), "p")
     page = tabs()
     page.goto("/plans/wizard/new?project=p")
+    for channel, chosen in (("Voice", "Call it by phone"), ("Text", "A saved agent")):
+        page.get_by_role("radio", name=re.compile(f"^{channel}")).check()
+        expect(page.get_by_role("radio", name=chosen)).to_be_checked()
     press(page, "Next")
     expect(field(page, "name:text")).to_be_focused()
     page.keyboard.type("attacks\n")

@@ -32,7 +32,7 @@ def sign_in_page(request: Request, key: str = "", then: str = "/") -> Response:
         return _signed_in(request, session, then)
     if key and tokens.identify(request.cookies.get(cookie_name(request), ""), "session"):
         return see_other("/")
-    return page(request, "sign_in.html", status_code=403 if key else 200, spent_link=bool(key), then=then)
+    return page(request, "sign_in.html", 403 if key else 200, spent_link=bool(key), then=then)
 
 
 @router.post("/sign-in")

@@ -6,18 +6,26 @@ function valueOf(form, name) {
   return named.find((field) => !["radio", "checkbox"].includes(field.type) || field.checked)?.value.trim() ?? "";
 }
 
-// data-when="name=a|b" shows a fieldset for those values only. data-needs="name" disables a control while that is empty.
-function settle() {
-  for (const part of document.querySelectorAll("[data-when], [data-needs]")) {
-    const { when, needs } = part.dataset;
-    const form = part.closest("form");
-    if (needs) {
-      part.disabled = !valueOf(form, needs);
-    } else {
-      const [name, values] = when.split("=");
-      part.hidden = part.disabled = !values.split("|").includes(valueOf(form, name));
-    }
+// data-when="name=a|b" shows a fieldset for those values only.
+function showWhatApplies() {
+  for (const part of document.querySelectorAll("[data-when]")) {
+    const [name, values] = part.dataset.when.split("=");
+    const wasHidden = part.hidden;
+    part.hidden = part.disabled = !values.split("|").includes(valueOf(part.form, name));
+    // Radios share a name across fieldsets, so the chosen one may be in a fieldset that has just gone.
+    const radio = wasHidden && part.querySelector("[type=radio]:enabled");
+    if (radio && !valueOf(part.form, radio.name)) radio.checked = true;
   }
+}
+
+// data-needs="name" disables a control while that field is empty.
+function settle() {
+  showWhatApplies();
+  for (const control of document.querySelectorAll("[data-needs]")) {
+    control.disabled = !valueOf(control.closest("form"), control.dataset.needs);
+    if (control.disabled && control.checked) control.checked = false;
+  }
+  showWhatApplies();
   for (const tab of document.querySelectorAll(".steps > button")) tab.hidden = stepOf(tab).disabled;
 }
 
