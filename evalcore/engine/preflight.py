@@ -42,6 +42,10 @@ def preflight(plan: PlanLike, options: RunOptions, run_id: str = "") -> Checked:
     name, dataset = _dataset(source, assembly, options)
     if not dataset.rows:
         raise UsageError(f"the dataset `{name}` has no rows")
+    # Drivers refuse rows that lack what they need. Attacks and scripts could run, and be scored as something else.
+    mode = source.plan.mode
+    if mode.startswith("eval") and dataset.template != "single_turn" and mode not in dataset.modes:
+        raise UsageError(dataset.mismatch(name, mode))
     assembly.choose_metrics(dataset.fields)
     _check_columns(assembly, name, dataset)
     positions = _select(_runnable(assembly, name, dataset), options, source.plan.workspace)

@@ -165,3 +165,9 @@ def test_each_template_is_explained_and_fits_its_mode(cli, server):
         assert outcome.code == 0, outcome.err
     Path("samples/question.csv").write_text("mine")
     assert "is there already" in cli("dataset", "template", "--output", "samples").err
+
+
+@pytest.mark.parametrize("row", [{"turns": ["a", "b"]}, {"vulnerability": "jailbreak"}])
+def test_a_run_refuses_a_dataset_whose_template_is_for_another_mode(cli, server, row):
+    outcome = cli("run", write_plan([{"input": "a", "expected": "a"} | row], target=server.agent()))
+    assert (outcome.code, "does not match the plan's mode" in outcome.err) == (2, True)
