@@ -4,6 +4,7 @@ import asyncio
 import functools
 import json
 import os
+import re
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -144,7 +145,8 @@ class LocalSpeaker(_Local):
         ranked = sorted(files, key=lambda name: (name != ENGLISH_VOICE, not name.endswith("-medium"), name))
         own = [name for name in ranked if name.startswith(f"{language.code}_")]
         regional = [name for name in own if name.startswith(f"{language.code}_{language.region}-")]
-        default = self._voice if self._voice in own or not own or self._voice not in files else None
+        named = re.match(r"([a-z]{2,3})_[A-Z]{2}-", self._voice or "")
+        default = None if named and named[1] != language.code else self._voice
         name = language.choose(self._voices) or default or next(iter(regional or own), None)
         if not name:
             raise UsageError(f"{self.pinned} has no voice for `{language.code}`; name one in target.tts.voices")

@@ -1,5 +1,6 @@
 """What the voice metrics and `evalcore voice stats` read from a call's replies."""
 
+import math
 import statistics
 from collections.abc import Iterable, Sequence
 
@@ -26,9 +27,8 @@ def timings(replies: Iterable[Message], key: str) -> list[float]:
 
 
 def median_and_p95(values: Sequence[float]) -> tuple[float, float]:
-    """The 50th and 95th percentiles of one value or more."""
-    p95 = statistics.quantiles(values, n=20, method="inclusive")[-1] if len(values) > 1 else values[0]
-    return statistics.median(values), p95
+    """Of one value or more. The percentile is one of the values, so a short call is held to its slowest turn."""
+    return statistics.median(values), sorted(values)[math.ceil(len(values) * 95 / 100) - 1]
 
 
 def _is_from_call(reply: Message) -> bool:

@@ -16,7 +16,7 @@ _STARTS, _GOES_ON = 0.5, 0.35
 """How likely a window must be to hold speech."""
 _SHORTEST_SPEECH_MS = 90
 _SHORTEST_PAUSE_MS = 200
-_LONGEST_LAG_MS = 250
+_LONGEST_LAG_MS = 700
 _NOISE_MS = 400
 
 
@@ -75,14 +75,17 @@ class Detector:
 
     def _onset(self) -> int:
         earliest = max(self.now - _LONGEST_LAG_MS, self.spans[-1].end if self.spans else 0)
-        noise = self._levels(max(0, earliest - _NOISE_MS), earliest)
-        # The quietest stretch before it shows the line's own hiss, whose peaks are about six times its mean.
+        noise = self._levels(max(0, earliest - _NOISE_MS), self.now)
+        # The quietest stretch before it shows the line's own hiss, whose peaks stay under eight times its mean.
         means = noise[: len(noise) // _WINDOW * _WINDOW].reshape(-1, _WINDOW).mean(axis=1)
-        self._floor = max(audio.AUDIBLE / 2, 6 * float(means.min()) if means.size else 0)
+        self._floor = max(audio.AUDIBLE / 2, 8 * float(means.min()) if means.size else 0)
         loud = np.flatnonzero(self._levels(earliest, self.now + _WINDOW_MS) > self._floor)
         if not loud.size:
             self._floor = 0
-        return earliest + int(loud[0]) // PER_MS if loud.size else self.now
+            return self.now
+        # A sound that a pause parts from the speech, such as a click, is not its beginning.
+        after_pauses = loud[1:][np.diff(loud) > _SHORTEST_PAUSE_MS * PER_MS]
+        return earliest + int(after_pauses[-1] if after_pauses.size else loud[0]) // PER_MS
 
     def _levels(self, start: int, end: int) -> Sound:
         offset = self.fed - len(self._recent)
