@@ -118,7 +118,11 @@ def own_datasets(project: str, workspace: str) -> list[StoredDataset]:
 def trend_of(past: list[Run]) -> list[Summary]:
     """The runs whose pass rates belong on one line: complete ones, of a whole dataset."""
     whole = (run for run in past if run.status == "completed" and run.details.whole_dataset and not run.group_id)
-    return [run.summary for run in whole if run.summary]
+    return [
+        run.summary
+        for run in whole
+        if run.summary and not (run.details.options.rescore_of or run.details.imported_from)
+    ]
 
 
 def list_runs(

@@ -35,7 +35,8 @@ def metric_form(spec: dict[str, Any], path: str) -> MetricForm:
     info = _catalog()[spec["type"]]
     form = form_for(metric_class(info.type), spec, path, skip=["type"])
     form["name"].required, form["name"].placeholder = False, info.type
-    return MetricForm("type", info.type, info.family, info.summary, bool(info.judge_calls), form)
+    summary = info.summary + (f" A high score means: {info.meaning}." if info.meaning else "")
+    return MetricForm("type", info.type, info.family, summary, bool(info.judge_calls), form)
 
 
 def offered_metrics(presets: list[Item]) -> list[MetricForm]:

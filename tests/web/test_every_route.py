@@ -85,7 +85,7 @@ def test_no_route_answers_for_another_workspace_or_lets_a_viewer_write(app, worl
     assert contents() == before
 
 
-@pytest.mark.parametrize("role", ["editor", "viewer"])
+@pytest.mark.parametrize("role", ["editor", pytest.param("viewer", marks=pytest.mark.slow)])
 def test_every_page_opens_and_markup_stays_text(app, world, role):
     browser = signed_in(app, role=role)
     shared = [sharing.share("run", world[0]["run_id"], "default")]

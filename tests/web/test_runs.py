@@ -6,7 +6,7 @@ from aiohttp import web
 
 from evalcore.api import plans, running
 from evalcore.engine.prepare import prepare
-from evalcore.store import attachments, runs
+from evalcore.store import attachments, results, runs
 from tests.support.server import completion
 from tests.support.tools import echo_rows, wait_until, write_plan
 from tests.web.helpers import SITE, finish_background_work, read, signed_in, submit, visitor
@@ -106,6 +106,10 @@ def test_marked_verdicts_feed_agreement(editor, server):
 
 def test_a_recording_can_be_sought_in(editor, server):
     run = running.run(stored(server, echo_rows(1))).run_id
+    (row,) = results.load(run, [0])
+    row.transcript.messages[-1].details = {"recording": "call", "start_ms": 500, "end_ms": 2000}
+    results.save(run, [results.encode(run, row)])
+    assert f"/runs/{run}/recordings/call#t=0.50,2.00" in read(editor, f"/runs/{run}").values("audio", "src")
     attachments.save(run, "call", "audio/wav", b"0123456789")
     attachments.save(run, "page", "text/html", b"<p>")
     for asked, part in {"bytes=2-4": b"234", "bytes=7-": b"789", "bytes=8-99": b"89"}.items():
