@@ -1,13 +1,13 @@
 """The manual's examples, commands and links hold."""
 
 import re
-import shlex
 from pathlib import Path
 
 import pytest
 import typer
 
 import evalcore
+from evalcore.cli import invoke
 from evalcore.cli.app import app
 from evalcore.drivers import check_mode
 from evalcore.engine.sources import parse_document
@@ -32,14 +32,19 @@ def test_every_plan_in_the_manual_is_valid():
     assert len(plans) > 10
 
 
+@pytest.fixture(scope="module")
+def program():
+    invoke(["--version"])
+    return typer.main.get_command(app)
+
+
 @each_page
-def test_every_command_and_option_exists(cli, page):
-    cli("--version")
+def test_every_command_and_option_exists(program, page):
     text = page.read_text()
     for line in re.findall(r"`evalcore ([^`]+)`", text) + re.findall(
         r"^(?: {4}|\$ )?evalcore (.+)", text, re.MULTILINE
     ):
-        words, command = shlex.split(line.replace("'s ", " ").split("  ")[0]), typer.main.get_command(app)
+        words, command = line.split("  ")[0].split(), program
         if words[0] not in command.commands:
             assert words[0].startswith("-") or f"`evalcore {line}`" not in text, line
             continue
