@@ -12,7 +12,7 @@ from pydantic import Field
 
 from evalcore.engine.execute import execute
 from evalcore.flows.batches import mapped_batches
-from evalcore.report.notices import News, announce, news_of
+from evalcore.report.notices import News, announce, news_of, reasons_of
 from evalcore.schema.base import validate
 from evalcore.schema.errors import EvalcoreError, UsageError
 from evalcore.schema.run import RunOptions, Summary
@@ -94,7 +94,7 @@ def gate_state(summary: Summary) -> State[Any]:
     """The state that a flow ends in, given its run's gate."""
     if summary.gate.passed:
         return Completed(message=f"Run {summary.run_id} passed its gate.")
-    message = f"Run {summary.run_id}: {'; '.join(summary.gate.reasons)}"
+    message = f"Run {summary.run_id}: {'; '.join(reasons_of(summary))}"
     return Cancelled(message=message) if summary.status == "interrupted" else Failed(message=message)
 
 

@@ -8,7 +8,7 @@ from evalcore.net.posting import request_json
 from evalcore.net.secrets import scrub, url_setting, with_credentials
 from evalcore.report import formats
 from evalcore.schema.errors import EvalcoreError
-from evalcore.schema.run import Run, RunOptions
+from evalcore.schema.run import Run, RunOptions, Summary
 from evalcore.schema.text import excerpt
 from evalcore.schema.webhook import SCHEDULE_TRIGGER, WEBHOOK_TRIGGER, StatusSpec
 from evalcore.store import hooks
@@ -31,12 +31,18 @@ class News(NamedTuple):
     url: str | None = None
 
 
+def reasons_of(summary: Summary) -> list[str]:
+    """Why a run did not pass, led by what stopped it."""
+    stop, reasons = summary.stop_reason, summary.gate.reasons
+    return [stop, *reasons] if stop and not any(stop in reason for reason in reasons) else reasons
+
+
 def news_of(run: Run, url: str | None) -> News:
     """How a stored run stands."""
     standing: Standing = "incomplete"
     if summary := run.summary:
         standing = cast(Standing, formats.verdict(summary))
-        text = "; ".join([formats.counts(summary), *summary.gate.reasons])
+        text = "; ".join([formats.counts(summary), *reasons_of(summary)])
     elif run.status == "running" and not run.stop_status:
         standing, text = "running", f"Running {run.total} rows"
     else:

@@ -126,7 +126,7 @@ def test_a_run_is_started_and_another_cancelled_in_the_prefect_ui(cli, server, u
         eventually(lambda: len(server.calls_to("agent")) == 6)
         page.goto(f"{ui}/v2/runs/flow-run/{second}")
         page.get_by_role("button", name="Cancel").click()
-        page.get_by_role("alertdialog").get_by_role("button", name="Confirm").click()
+        page.get_by_role("alertdialog").get_by_role("button", name="Cancel Flow Run").click()
 
         assert up.ended(id={"any_": [second]})["state_type"] == "CANCELLED"
     stopped = eventually(lambda: latest("clicked").status == "interrupted" and latest("clicked"))
