@@ -24,7 +24,8 @@ def record(run: Run, flow_run_id: str) -> None:
 def run_of(flow_run_id: str) -> str | None:
     """The id of the run that a flow run took up."""
     with reading() as db:
-        return db.scalar(select(launches.c.run_id).filter_by(flow_run_id=flow_run_id))
+        run_id: str | None = db.scalar(select(launches.c.run_id).filter_by(flow_run_id=flow_run_id))
+    return run_id
 
 
 def flow_runs_of(run: Run, **columns: object) -> list[str]:

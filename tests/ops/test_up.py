@@ -117,7 +117,8 @@ def test_a_run_is_started_and_another_cancelled_in_the_prefect_ui(cli, server, u
         page.goto(f"{ui}/v2/deployments/deployment/{deployment}/run")
         page.get_by_role("tab", name="int").click()
         page.get_by_role("spinbutton").fill("2")
-        page.get_by_role("button", name="Submit").click()
+        with page.expect_response("**/create_flow_run"):
+            page.get_by_role("button", name="Submit").click()
 
         assert up.ended(deployment_id={"any_": [deployment]})["state_type"] == "COMPLETED"
         assert (latest("clicked").passed, latest("clicked").trigger) == (2, "prefect")
@@ -125,8 +126,10 @@ def test_a_run_is_started_and_another_cancelled_in_the_prefect_ui(cli, server, u
         second = cli("trigger", "clicked", "--json").json["flow_run_id"]
         eventually(lambda: len(server.calls_to("agent")) == 6)
         page.goto(f"{ui}/v2/runs/flow-run/{second}")
-        page.get_by_role("button", name="Cancel").click()
-        page.get_by_role("alertdialog").get_by_role("button", name="Cancel Flow Run").click()
+        page.get_by_role("main").locator("button[aria-haspopup=menu]").first.click()
+        page.get_by_role("menuitem", name="Cancel").click()
+        with page.expect_response("**/set_state"):
+            page.get_by_role("button", name="Cancel Flow Run").click()
 
         assert up.ended(id={"any_": [second]})["state_type"] == "CANCELLED"
     stopped = eventually(lambda: latest("clicked").status == "interrupted" and latest("clicked"))
