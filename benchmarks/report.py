@@ -1,5 +1,6 @@
 """How long a large report takes to write, open and search. Usage: python benchmarks/report.py [ROWS]"""
 
+import contextlib
 import json
 import os
 import shutil
@@ -62,8 +63,7 @@ def main(rows):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        os.environ["EVALCORE_HOME"] = str(Path(folder, "home"))
-        os.environ.pop("EVALCORE_DATABASE_URL", None)
+    os.environ.pop("EVALCORE_DATABASE_URL", None)
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        os.environ["EVALCORE_HOME"] = folder
         main(int(sys.argv[1]) if len(sys.argv) > 1 else 20_000)

@@ -17,7 +17,7 @@ from evalcore.engine.verification import MOST_MODELS, Lineup, SampleRequest, kno
 from evalcore.llm.providers import provider_names
 from evalcore.report.blocks import title_of
 from evalcore.schema.base import validate
-from evalcore.schema.errors import UsageError
+from evalcore.schema.errors import EvalcoreError, UsageError
 from evalcore.schema.leaderboard import CaseLine, Leaderboard, LeaderboardBrief, ModelChoice, Verification
 from evalcore.schema.run import Run, RunOptions
 from evalcore.store import datasets, groups, runs
@@ -101,6 +101,8 @@ def carry_out_group(prepared: Sequence[Run], engine: Engine | None = None) -> No
     with abandoned_on_failure(prepared):
         if engine == "prefect" if engine else server_is_configured():
             run_flow("evalcore.flows.groups.run_prepared_group", run_ids=[run.id for run in prepared])
+            if left := [run.id for run in prepared if not runs.get(run.id).summary]:
+                raise EvalcoreError(f"Prefect ended the flow early. Go on with `evalcore resume` for {', '.join(left)}")
         else:
             side_by_side(prepared, execute_inline)
 

@@ -28,7 +28,7 @@ _CASE_TEXT = {"name", "input", "persona", "goal", "expected", "context", "criter
 
 
 class Veil:
-    """Gives copies of a run's summary and rows that anyone may see. A copy holds only what is listed here."""
+    """Gives copies of a run's summary and rows that anyone may see."""
 
     def __init__(self, run: Run) -> None:
         plan = plans.load_version(run.plan_version)
@@ -40,7 +40,7 @@ class Veil:
         ]
         self._prompts = [text for path, text in leaves if re.search("system|instructions", path[-1], re.I)]
         self._prompts += _system_messages(plan.target.model_dump(mode="json"))
-        hosts = {found for _, text in leaves for found in re.findall(r"^https?://(?:[^/@]*@)?([^/:?#{]+)", text)}
+        hosts = {found for _, text in leaves for found in re.findall(r"^https?://(?:[^/@]*@)?([^/:?#${]+)", text)}
         hosts |= {
             found for pinned in run.details.settings.values() for found in re.findall(r"([^\s:#]+)(?::\d+)?#", pinned)
         }
@@ -48,7 +48,8 @@ class Veil:
             text for path, text in leaves if {"headers", "query", "auth"} & set(path) or path[-1] in ("to", "from")
         }
         patterns = [rf"(?:https?://)?(?<!\w){re.escape(host)}(?!\w)(?:[:/?][^\s\"'<>]+)?" for host in hosts]
-        patterns += [re.escape(text) for text in sorted(values, key=len, reverse=True) if len(text) >= _SHORTEST_VALUE]
+        longest_first = sorted((text for text in values if len(text) >= _SHORTEST_VALUE), key=len, reverse=True)
+        patterns += [rf"(?<![^\W_]){re.escape(text)}(?![^\W_])" for text in longest_first]
         self._settings = re.compile("|".join([*patterns, r"\[redacted [^\]]*\]"]), re.I)
         self._mask = functools.lru_cache(1024)(self._masked)
 
@@ -59,15 +60,16 @@ class Veil:
     def summary(self, summary: Summary) -> Summary:
         """The figures, with nothing on how the agent was reached or on any other run."""
         reasons = [self.text(re.sub(r"\b[0-9a-f]{12}\b", "(not shared)", line)) for line in summary.gate.reasons]
-        public = {
+        public: dict[str, Any] = {
             "gate": GateResult(passed=summary.gate.passed, incomplete=summary.gate.incomplete, reasons=reasons),
             "stop_reason": summary.stop_reason and "the reason is not shared",
             "usage": {
                 role: used.model_copy(update={"models": [], "adapted": []}) for role, used in summary.usage.items()
             },
-            "findings": self._data(summary.findings, ()),
+            "findings": summary.findings and summary.findings | {"breached": []},
             "settings": {},
             "notes": [],
+            "warnings": [],
             "agent_versions": [],
         }
         return summary.model_copy(update=public | dict.fromkeys(("git_commit", "git_branch", "trigger")))
@@ -86,7 +88,7 @@ class Veil:
         shown = Case(
             id=self.text(case.id),
             conversation_history=self._messages(history, prompts, leaked=False) or None,
-            **self._data(case.model_dump(include=_CASE_TEXT, exclude_none=True), prompts),
+            **self._fields(case.model_dump(include=_CASE_TEXT, exclude_none=True), prompts),
         )
         if case.tool_calls is not None:
             shown.tool_calls = [
@@ -120,7 +122,7 @@ class Veil:
                 return shown.model_copy(update={"content": _LEAK})
             shown.content, shown.retrieved = self._data([message.content, message.retrieved], prompts)
             shown.tool_calls = [
-                ToolCall(**self._data(call.model_dump(exclude={"id"}), prompts)) for call in message.tool_calls
+                ToolCall(**self._fields(call.model_dump(exclude={"id"}), prompts)) for call in message.tool_calls
             ]
             return shown
 
@@ -132,6 +134,9 @@ class Veil:
         return score.model_copy(
             update={"reason": self.text(score.reason, prompts), "details": self._data(score.details, prompts)}
         )
+
+    def _fields(self, fields: dict[str, Any], prompts: tuple[str, ...]) -> dict[str, Any]:
+        return {name: self._data(value, prompts) for name, value in fields.items()}
 
     def _data(self, value: Any, prompts: tuple[str, ...]) -> Any:
         if isinstance(value, dict):
@@ -176,7 +181,7 @@ def _without_quotes(text: str, prompt: str) -> str:
     size, phrases = _phrases(prompt)
     found = list(_WORD.finditer(text))
     words = [word[0].casefold() for word in found]
-    kept, end = [], 0
+    kept, end = list[str](), 0
     for start in range(len(words) - size + 1):
         if tuple(words[start : start + size]) in phrases:
             if not kept or found[start].start() > end:

@@ -135,6 +135,7 @@ def test_the_result_is_saved_on_the_agent_and_reset_when_it_or_its_address_chang
         ({"response": "hi"}, "verified", "unconfirmed"),
         ({"response": "hi", "version": "2.1"}, "verified", "unconfirmed"),
         ({"response": "hi", "model": "gpt-4o-2024-08-06"}, "verified", "confirmed"),
+        ({"response": "hi", "model": "gpt-4o", "version": "2.1"}, "verified", "confirmed"),
         ({"response": "hi", "model": "gpt-4o-mini"}, "failed", "unconfirmed"),
         ({"response": " "}, "failed", "unconfirmed"),
         ({"tool_calls": [{"tool": "greet"}]}, "verified", "unconfirmed"),

@@ -25,9 +25,18 @@ def compare(request: Request, user: Caller, new: str, base: str = "", by: str = 
     if base := base or _usual_base(run, own):
         others[base] = browsing.brief(launching.stored_run(base, run.workspace))
         comparison = comparing.compare(base, run.id, run.workspace, by=[by] if by else (), rows=_CHANGES_SHOWN)
-    choices = {"others": list(others.values()), "columns": datasets.get_version(run.dataset_version).fields}
-    chosen = {"run": run, "base": base, "by": by, "pinned": pinned_id(run)}
-    return page(request, "compare.html", project=run.project, comparison=comparison, **choices, **chosen)
+    return page(
+        request,
+        "compare.html",
+        project=run.project,
+        run=run,
+        base=base,
+        by=by,
+        pinned=pinned_id(run),
+        comparison=comparison,
+        others=list(others.values()),
+        columns=datasets.get_version(run.dataset_version).fields,
+    )
 
 
 @router.get("/runs/{run_id}/report")

@@ -40,8 +40,10 @@ def show(request: Request, user: Caller, group_id: str, number: PageNumber = 1) 
     # The board is read before the cases, so that a page which says it has ended shows all of them.
     board = leaderboards.get(group_id, user.workspace)
     lines = leaderboards.case_lines(board.id, user.workspace, (number - 1) * PAGE_SIZE, PAGE_SIZE + 1)
-    cases = {"lines": lines[:PAGE_SIZE], "number": number, "more": len(lines) > PAGE_SIZE}
-    return page(request, "leaderboard_page.html", project=board.project, board=board, **cases)
+    lines, more = lines[:PAGE_SIZE], len(lines) > PAGE_SIZE
+    return page(
+        request, "leaderboard_page.html", project=board.project, board=board, lines=lines, number=number, more=more
+    )
 
 
 @router.get("/leaderboards/{group_id}/report")
