@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from tests.web.browser import chromium
 
 from evalcore.store import attachments, results, runs
 from tests.reports.helpers import HOSTILE, report
 from tests.support.tools import echo_rows, write_plan
+from tests.web.browser import chromium
 
 pytestmark = pytest.mark.slow
 
