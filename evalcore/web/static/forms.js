@@ -8,12 +8,14 @@ function valueOf(form, name) {
 
 // data-when="name=a|b" shows a fieldset for those values only.
 function showWhatApplies() {
+  const wereHidden = document.querySelectorAll("[data-when][hidden]");
   for (const part of document.querySelectorAll("[data-when]")) {
     const [name, values] = part.dataset.when.split("=");
-    const wasHidden = part.hidden;
     part.hidden = part.disabled = !values.split("|").includes(valueOf(part.form, name));
-    // Radios share a name across fieldsets, so the chosen one may be in a fieldset that has just gone.
-    const radio = wasHidden && part.querySelector("[type=radio]:enabled");
+  }
+  // Radios share a name across fieldsets, so the chosen one may be in a fieldset that has just gone.
+  for (const part of wereHidden) {
+    const radio = part.querySelector("[type=radio]:enabled");
     if (radio && !valueOf(part.form, radio.name)) radio.checked = true;
   }
 }
