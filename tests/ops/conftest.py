@@ -20,8 +20,10 @@ def chat():
 @pytest.fixture(scope="session")
 def one_up(tmp_path_factory, chat):
     started = Up(tmp_path_factory.mktemp("up"), **RUNNER_VARIABLES, CHAT_URL=f"{chat.url}/chat/secret-part-of-the-path")
-    yield started.start()
-    started.stop()
+    try:
+        yield started.start()
+    finally:
+        started.stop()
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
@@ -15,6 +16,7 @@ from hypothesis import strategies as st
 from sqlalchemy import update
 
 import evalcore
+from evalcore.engine import cluster as cluster_rules
 from evalcore.engine import execute, ledger
 from evalcore.engine.prepare import prepare
 from evalcore.engine.worker import run_batch
@@ -139,6 +141,15 @@ def test_dask_is_refused_with_sqlite(cli, server):
     outcome = cli("run", write_plan(target=server.agent()))
 
     assert (outcome.code, "EVALCORE_DATABASE_URL" in outcome.err, server.calls_to("agent")) == (2, True, [])
+
+
+def test_dask_is_refused_for_a_target_that_carries_audio(cli, server, postgres_store, monkeypatch):
+    os.environ["EVALCORE_DASK_ADDRESS"] = "tcp://127.0.0.1:1"
+    monkeypatch.setattr(cluster_rules, "assemble", lambda run: Mock(target=Mock(carries={"audio"})))
+
+    outcome = cli("run", write_plan(target=server.agent()))
+
+    assert (outcome.code, "phone calls must run" in outcome.err, server.calls_to("agent")) == (2, True, [])
 
 
 @given(st.integers(1, 40), st.lists(st.tuples(st.sampled_from("abcd"), st.booleans()), max_size=40))
