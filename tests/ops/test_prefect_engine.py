@@ -57,7 +57,9 @@ def test_a_temporary_server_runs_the_flow_and_is_gone_afterwards(server, tmp_pat
 
 @pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_ends_calls_that_hang_and_says_how_to_resume(server, prefect_api, interrupt):
-    process = spawn("run", write_plan(echo_rows(100), target=server.agent(stalling(3), concurrency=1)), "--json")
+    process = spawn(
+        "run", write_plan(echo_rows(100), target=server.agent(stalling(3), concurrency=1, timeout=3600)), "--json"
+    )
     eventually(lambda: len(server.calls_to("agent")) == 4)
 
     process.send_signal(interrupt)

@@ -103,7 +103,7 @@ def test_a_schedule_fires_and_its_regression_is_posted(cli, server, chat, up):
 def test_a_run_is_started_and_another_cancelled_in_the_prefect_ui(cli, server, up):
     if not shutil.which("chromium"):
         pytest.skip("Chromium is not installed")
-    cli("sync", write_plan(echo_rows(6), name="clicked", target=server.agent(stalling(5), concurrency=1)))
+    cli("sync", write_plan(echo_rows(6), name="clicked", target=server.agent(stalling(5), concurrency=1, timeout=3600)))
     ui, deployment, outside = up.record["prefect_ui_url"], up.deployment("clicked")["id"], []
 
     with sync_playwright() as playwright:
@@ -214,7 +214,7 @@ def test_the_watch_on_outside_hosts_does_notice_one(up, tmp_path):
 def test_up_resumes_its_runs_after_a_crash_and_after_a_restart(cli, server, one_up, tmp_path):
     # This one is given a server, and a public address.
     up = Up(tmp_path, "--public-url", "https://evals.example.test", **one_up.prefect_environment)
-    target = server.agent(stalling(2), concurrency=1)
+    target = server.agent(stalling(2), concurrency=1, timeout=3600)
     cli("sync", write_plan(echo_rows(6), name="crashing", target=target, schedule="0 0 29 2 *"))
     try:
         up.start()
