@@ -19,6 +19,8 @@ def main() -> None:
     """The `evalcore` program."""
     # Imports make many objects that live on; looking for cycles among them is a fifth of a short run.
     gc.set_threshold(50_000, 20, 20)
+    # Otherwise pydantic reads every installed package's metadata, and lets a tracing plugin see each plan and row.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     code = invoke(sys.argv[1:])
     gc.freeze()

@@ -6,7 +6,9 @@ from typing import Any
 from evalcore.net.errors import CallError
 
 _DROPPED = ("temperature", "top_p", "seed", "max_completion_tokens")
-_FORMAT_WORDS = re.compile(r"response_format|json_schema|json_object|response format", re.IGNORECASE)
+_FORMAT_WORDS = re.compile(
+    r"(response|output)[_ ]?format|json[_ ]?(schema|object|mode)|response_?(schema|mime)", re.IGNORECASE
+)
 
 
 def adapted(request: dict[str, Any], refused: set[str]) -> tuple[dict[str, Any], list[str]]:

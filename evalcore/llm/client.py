@@ -36,7 +36,7 @@ class ModelClient:
         if not self.route:
             if spec.proxy or spec.ca_bundle:
                 raise UsageError(f"{role}: through litellm, set HTTPS_PROXY or SSL_CERT_FILE, not proxy or ca_bundle")
-            through_litellm.check(address)
+            through_litellm.check(address, spec)
         elif address.api_key:
             self.headers = {"Authorization": f"Bearer {address.api_key}"} | self.headers
 
@@ -50,7 +50,7 @@ class ModelClient:
             await self.check_address()
             arguments = request | ({"extra_headers": self.headers} if self.headers else {})
             answer = await through_litellm.call(litellm_function, self.address, self.spec, arguments)
-            reply = answer.model_dump(warnings=False)
+            reply = through_litellm.as_reply(answer, request)
         if not isinstance(reply, dict):
             raise CallError(f"the reply is not a JSON object: {safe_excerpt(as_text(reply))}", transient=True)
         if reply.get("error"):

@@ -1,5 +1,6 @@
 """Why a call failed."""
 
+import re
 import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
@@ -52,7 +53,7 @@ def status_error(status: int, body: str, headers: Mapping[str, str] | None = Non
         f"HTTP {status}: {safe_excerpt(body.strip()) or 'no body'}",
         status=status,
         transient=status in (408, 425, 429) or (status >= 500 and status != 501),
-        retry_after=_retry_after(headers or {}),
+        retry_after=_retry_after(headers or {}) or _retry_delay(body),
         body=body,
     )
 
@@ -66,6 +67,12 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
     except ValueError:
         pass
     return None
+
+
+def _retry_delay(body: str) -> float | None:
+    # Google's APIs give the wait in the body, not in a header.
+    found = re.search(r'"retryDelay":\s*"(\d+(\.\d+)?)s"', body)
+    return float(found[1]) if found else None
 
 
 def _seconds_until(date: str) -> float:

@@ -1,10 +1,12 @@
 """Environment variables: resolving them, and keeping credentials out of everything that is stored or shown."""
 
+import base64
 import json
 import os
 import re
+import threading
 from typing import Any
-from urllib.parse import quote, quote_plus, urlsplit
+from urllib.parse import quote, quote_plus, unquote, urlsplit
 
 from evalcore.schema.base import digest
 from evalcore.schema.errors import UsageError
@@ -17,6 +19,7 @@ _SHORTEST_SECRET_PATH = 12
 
 # Replaced whole, never changed in place, because several threads read it.
 _markers: dict[str, str] = {}
+_adding = threading.Lock()
 
 
 def remember(value: str, label: str) -> None:
@@ -26,8 +29,9 @@ def remember(value: str, label: str) -> None:
         return
     escaped = json.dumps(value)[1:-1]
     forms = {value, quote(value), quote(value, safe=""), quote_plus(value), escaped, escaped.replace("/", "\\/")}
-    known = _markers | dict.fromkeys(forms, f"[redacted {label}]")
-    _markers = dict(sorted(known.items(), key=lambda item: -len(item[0])))
+    with _adding:
+        known = _markers | dict.fromkeys(forms, f"[redacted {label}]")
+        _markers = dict(sorted(known.items(), key=lambda item: -len(item[0])))
 
 
 def holds_secret(text: str) -> bool:
@@ -102,7 +106,16 @@ def url_setting(url: str) -> str:
         valid = False
     if not valid:
         raise UsageError(f"{url} is not a URL of the form https://host/path")
+    if parts.password:
+        basic_credentials(unquote(parts.username or ""), unquote(parts.password), "password")
     return resolved
+
+
+def basic_credentials(username: str, password: str, label: str) -> str:
+    """The value that Basic authentication sends, from now on scrubbed."""
+    encoded = base64.b64encode(f"{username}:{password}".encode()).decode()
+    remember(encoded, label)
+    return encoded
 
 
 def host_of(url: str) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
-import orjson
+from pydantic_core import to_json
 
 from evalcore.schema.case import Case
 from evalcore.schema.result import RowResult
@@ -38,7 +38,7 @@ def write_rows(run: Run, kind: ExportFormat, out: BinaryIO, *, for_spreadsheets:
     if kind == "jsonl":
         # With this, the file can serve as a baseline: a comparison must know that the judges match.
         measured = {"measured_with": run.details.measured_with}
-        out.writelines(orjson.dumps(row | measured, option=orjson.OPT_APPEND_NEWLINE) for row in flat_rows(run))
+        out.writelines(to_json(row | measured, inf_nan_mode="null") + b"\n" for row in flat_rows(run))
     elif kind == "csv":
         _write_csv(run, out, "utf-8-sig" if for_spreadsheets else "utf-8")
     else:

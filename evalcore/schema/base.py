@@ -67,15 +67,20 @@ def validate(kind: type[T], data: Any, where: str) -> T:
 
 def problems(error: ValidationError, data: Any) -> list[str]:
     """One line for each fault, led by the key that holds it."""
-    lines = (": ".join(filter(None, (_key_path(detail, data), _advice(detail)))) for detail in error.errors())
+    # Where text or an object will do, an object with a fault in it need not hear that it is no text.
+    details = error.errors()
+    details = [d for d in details if d["loc"][-1:] != ("str",) or not isinstance(d["input"], dict)] or details
+    lines = (": ".join(filter(None, (_key_path(detail, data), _advice(detail)))) for detail in details)
     return list(dict.fromkeys(lines))
 
 
 def _key_path(detail: ErrorDetails, data: Any) -> str:
     # Pydantic's location also names union members, which the person never typed.
-    path = ""
+    path, tagged = "", None
     for depth, part in enumerate(detail["loc"], 1):
-        if isinstance(data, list) and isinstance(part, int) and part < len(data):
+        if path and isinstance(data, dict) and part == data.get("type") and data is not tagged:
+            tagged = data
+        elif isinstance(data, list) and isinstance(part, int) and part < len(data):
             path, data = f"{path}[{part}]", data[part]
         elif isinstance(data, dict) and part in data:
             path, data = f"{path}.{part}", data[part]

@@ -25,6 +25,13 @@ class Request(Spec):
     form: Annotated[dict[str, str] | None, NoCredentials] = None
     """Sent URL-encoded, in place of `body`."""
 
+    @field_validator("headers", "query", "form", mode="before")
+    @classmethod
+    def _booleans_as_text(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict):
+            return fields
+        return {name: json.dumps(value) if isinstance(value, bool) else value for name, value in fields.items()}
+
     @field_validator("body", mode="before")
     @classmethod
     def _parse_json_text(cls, body: Any) -> Any:
@@ -91,7 +98,7 @@ class Match(Spec):
     """Picks out stream events or replies. Every key that is given must hold."""
 
     event: str | None = None
-    """An SSE event's name, or its whole data, such as `[DONE]`."""
+    """An event's name, the `type` or `event` in its JSON, or its whole data, such as `[DONE]`."""
     status: int | None = None
     """An HTTP status."""
     path: str | None = None
@@ -154,3 +161,15 @@ class HttpSpec(Request, Connection):
     """Whose models the endpoint can be asked for, in a leaderboard."""
     price: Price | None = None
     """Prices the tokens that `response.usage` reports."""
+
+    @field_validator("response", mode="before")
+    @classmethod
+    def _path_alone_is_the_text(cls, response: Any) -> Any:
+        return {"text": response} if isinstance(response, str) else response
+
+    @field_validator("stream", mode="before")
+    @classmethod
+    def _format_alone(cls, stream: Any) -> Any:
+        if isinstance(stream, bool):
+            return {} if stream else None
+        return {"format": stream} if isinstance(stream, str) else stream

@@ -16,7 +16,10 @@ _CREDENTIAL_KEY = re.compile(
     r"|^(access|auth|api|client|bearer)(token|secret)$|^x-auth$",
     re.IGNORECASE,
 )
-_CREDENTIAL_VALUE = re.compile(r"^(Bearer +)?(sk-[\w-]{16,}|gh[pousr]_\w{20,}|AIza[\w-]{30,}|xox[bp]-[\w-]{10,})$")
+_CREDENTIAL_VALUE = re.compile(
+    r"^(Bearer +)?(sk-[\w-]{16,}|gh[pousr]_\w{20,}|AIza[\w-]{30,}|xox[bp]-[\w-]{10,})$"
+    r"|^Bearer [\w.~+/=-]{16,}$"
+)
 _URL_PASSWORD = re.compile(r"^\w+://[^/?#@]*:([^/?#@]*)@")
 _ADVICE = "put it in an environment variable and write ${NAME} here"
 

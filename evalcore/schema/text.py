@@ -28,6 +28,14 @@ def walk(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ..
         yield path, value
 
 
+def nests_deeper(value: Any, levels: int) -> bool:
+    """Whether JSON data has more than so many lists and objects inside one another."""
+    if not isinstance(value, dict | list):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(nests_deeper(item, levels - 1) for item in items)
+
+
 def well_formed(value: Any) -> Any:
     """JSON data whose lone surrogates, which no store or encoder takes, are replaced."""
     return map_strings(value, _mend_surrogates)

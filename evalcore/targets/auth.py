@@ -1,13 +1,12 @@
 """The header that authenticates a request, and tokens that are fetched and refreshed."""
 
 import asyncio
-import base64
 import math
 import time
 
 from evalcore.net.errors import CallError
 from evalcore.net.http import Network, Route
-from evalcore.net.secrets import remember, with_credentials
+from evalcore.net.secrets import basic_credentials, remember, with_credentials
 from evalcore.schema.http import BasicAuth, BearerAuth, HttpSpec, LoginAuth, OAuth
 from evalcore.targets.paths import JsonPath
 from evalcore.targets.requests import RequestTemplate
@@ -83,8 +82,7 @@ def authenticator(spec: HttpSpec, network: Network) -> Authenticator:
         case BearerAuth(token=token):
             return Authenticator({"Authorization": f"Bearer {with_credentials(token).removeprefix('Bearer ')}"})
         case BasicAuth(username=username, password=password):
-            encoded = base64.b64encode(with_credentials(f"{username}:{password}").encode()).decode()
-            remember(encoded, password)
+            encoded = basic_credentials(with_credentials(username), with_credentials(password), password)
             return Authenticator({"Authorization": f"Basic {encoded}"})
         case OAuth(url=url) as grant:
             form = grant.model_dump(exclude={"type", "url"}, exclude_none=True) | {"grant_type": "client_credentials"}

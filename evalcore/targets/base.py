@@ -10,11 +10,13 @@ from evalcore.net.http import Network
 from evalcore.schema.case import Case
 from evalcore.schema.transcript import Message
 
-Capability = Literal["history", "turns", "verbatim", "tool_calls", "retrieved", "latency", "cost", "audio"]
+Capability = Literal[
+    "history", "turns", "verbatim", "columns_only", "tool_calls", "retrieved", "latency", "cost", "audio"
+]
 """What a target can carry.
 
 history: earlier turns that a case supplies. turns: a conversation. verbatim: exact characters, which speech loses.
-The others are what its replies can report.
+columns_only: a request made of the row's columns, with no message in it. The others are what its replies can report.
 """
 
 

@@ -17,6 +17,7 @@ from evalcore.targets.paths import JsonPath, Matcher, suggest_paths
 from evalcore.targets.replies import reply_message
 
 _EVENTS_KEPT_FOR_ADVICE = 20
+_KEEP_ALIVES = ("ping", "heartbeat", "keepalive", "keep-alive")
 
 
 @dataclass
@@ -62,16 +63,17 @@ class Extractor:
         """The parts of a reply. Anything missing or broken is an error that shows the body."""
         if self._stream and reply.status < 300:
             return await self._read_stream(reply)
+        if reply.status < 300 and reply.headers.get("Content-Type", "").startswith("text/event-stream"):
+            raise CallError("the reply is an event stream; add `stream: sse` to the target")
         body = await reply.text()
-        data = (
-            parse_json(body)
-            if "text" in self._paths and reply.status < 300 and not self._blocked
-            else json_or_text(body)
-        )
+        must_be_json = "text" in self._paths and reply.status < 300 and not self._blocked
+        data = parse_json(body) if must_be_json else json_or_text(body)
         if self._blocked and self._blocked.matches(data, status=reply.status):
             return Parts([self._text(data) or body], blocked=True)
         if reply.status >= 300:
             raise status_error(reply.status, body, reply.headers)
+        if not body.strip():
+            raise CallError(f"the reply (HTTP {reply.status}) has no body")
         parts = Parts()
         self._collect(data, parts)
         text = self._text(data) if "text" in self._paths else body
@@ -106,7 +108,8 @@ class Extractor:
     def _take_event(self, event: Event, data: Any, parts: Parts, status: int) -> bool:
         """Adds an event to the parts, and says whether it was the last."""
         assert self._stream
-        names = (event.name, event.data.strip())
+        labels = (data.get("type"), data.get("event")) if isinstance(data, dict) else ()
+        names = (event.name, event.data.strip(), *labels)
         hits = {key: matcher.matches(data, names=names) for key, matcher in self._events.items()}
         if self._blocked and self._blocked.matches(data, names=names, status=status):
             parts.blocked, parts.texts = True, parts.texts or [self._text(data) or event.data]
@@ -117,15 +120,16 @@ class Extractor:
             raise CallError(f"a stream event is not JSON: {safe_excerpt(data)}", transient=True)
         self._collect(data, parts)
         last = hits.get("end", False)
-        if "text" in self._paths:
+        if not hits.get("filter", event.name not in _KEEP_ALIVES) or event.data == "[DONE]":
+            return last
+        if "text" in self._paths and not (last and isinstance(data, str)):
             text = self._text(data)
-            # A last event often repeats the whole reply.
-            if last and text and len(parts.texts) > 1 and text.startswith("".join(parts.texts)):
-                parts.texts = []
         else:
-            text = None if last or event.data == "[DONE]" else event.data
-        if text is not None and hits.get("filter", True):
-            if self._stream.mode == "cumulative" and text:
+            text = None if last else event.data
+        if text is not None:
+            # A last event often repeats the whole reply.
+            repeats = last and len(parts.texts) > 1 and text.startswith("".join(parts.texts))
+            if text and (repeats or self._stream.mode == "cumulative"):
                 parts.texts.clear()
             parts.texts.append(text)
             if text and parts.first_token_at is None:
@@ -170,12 +174,14 @@ def json_or_text(text: str) -> Any:
 def _joined_calls(calls: list[Any], pieces: list[Any]) -> list[Any]:
     # In OpenAI's streams, only the first piece of a call has its name; the others continue its arguments.
     for piece in pieces:
-        function = piece.get("function") if isinstance(piece, dict) else None
-        if isinstance(function, dict) and not function.get("name") and "index" in piece:
-            for call in calls:
-                if isinstance(call, dict) and call.get("index") == piece["index"] and "function" in call:
-                    begun = call["function"].get("arguments") or ""
-                    call["function"]["arguments"] = begun + (function.get("arguments") or "")
+        begun = [call for call in calls if _is_piece(call) and _is_piece(piece) and call["index"] == piece["index"]]
+        if begun and not piece["function"].get("name"):
+            halves = (begun[-1]["function"], piece["function"])
+            halves[0]["arguments"] = "".join(as_text(half.get("arguments") or "") for half in halves)
         else:
             calls.append(piece)
     return calls
+
+
+def _is_piece(call: Any) -> bool:
+    return isinstance(call, dict) and "index" in call and isinstance(call.get("function"), dict)

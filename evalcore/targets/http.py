@@ -47,6 +47,7 @@ class HttpTarget(Target):
         self.stateless = "messages" in placeholders
         optional: dict[Capability, object] = {
             "history": self.stateless,
+            "columns_only": not placeholders & {"input", "messages"},
             "tool_calls": spec.response.tool_calls,
             "retrieved": spec.response.retrieved,
             "cost": spec.response.usage,

@@ -10,16 +10,17 @@ from evalcore.schema.errors import UsageError
 from evalcore.schema.http import Match
 from evalcore.schema.text import walk
 
+_DOTTED_INDEX = re.compile(r"\.(\d+)(?=\.|$)")
 _WILDCARD = re.compile(r"\[\s*[*?]|\.\*|\.\.|\[[^\]]*:")
 
 
 class JsonPath:
-    """A compiled path. `$.` may be left out."""
+    """A compiled path. `$.` may be left out, and `a.0.b` stands for `a[0].b`."""
 
     def __init__(self, text: str, key: str) -> None:
         self.text = text
         try:
-            self._path = jsonpath.compile(text)
+            self._path = jsonpath.compile(_DOTTED_INDEX.sub(r"[\1]", text) if "[" not in text else text)
         except jsonpath.JSONPathError as error:
             raise UsageError(f"{key}: `{text}` is not a JSONPath: {str(error).splitlines()[0]}") from None
         wildcard = _WILDCARD.search(text)
@@ -52,7 +53,7 @@ class Matcher:
         self._match = match
         self._path = JsonPath(match.path, key) if match.path else None
 
-    def matches(self, data: Any, *, names: tuple[str, ...] = (), status: int | None = None) -> bool:
+    def matches(self, data: Any, *, names: tuple[object, ...] = (), status: int | None = None) -> bool:
         """Whether an event, known by `names`, or a reply with this status is meant."""
         match = self._match
         if (match.event is not None and match.event not in names) or match.status not in (None, status):

@@ -8,14 +8,17 @@ from evalcore.llm.prices import Pricing
 from evalcore.net.errors import CallError
 from evalcore.net.secrets import safe_excerpt
 from evalcore.schema.result import Usage
-from evalcore.schema.text import as_text, well_formed
+from evalcore.schema.text import as_text, nests_deeper, well_formed
 from evalcore.schema.transcript import Message
+
+# A row that is nested about 200 deep could be saved, but never read again.
+DEEPEST = 100
 
 
 def reply_message(text: Any, tool_calls: Any = None, retrieved: list[Any] | None = None, **fields: Any) -> Message:
     """The agent's reply. A value that is not text is kept as JSON."""
     try:
-        return Message(
+        message = Message(
             role="assistant",
             content="" if text is None else well_formed(as_text(text)),
             tool_calls=well_formed(tool_calls or []),
@@ -25,6 +28,9 @@ def reply_message(text: Any, tool_calls: Any = None, retrieved: list[Any] | None
     except ValidationError:
         shown = safe_excerpt(as_text(tool_calls))
         raise CallError(f"tool calls must be a list of objects with `tool` and `arguments`, not: {shown}") from None
+    if message.tool_calls and nests_deeper([[call.arguments, call.output] for call in message.tool_calls], DEEPEST):
+        raise CallError(f"a tool call is nested more than {DEEPEST} deep")
+    return message
 
 
 def agent_usage(pricing: Pricing, reported: Any) -> Usage:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 from urllib.parse import quote, urlencode
 
-import orjson
+from pydantic_core import to_json
 from yarl import URL
 
 from evalcore.net.errors import CallError
@@ -61,7 +61,7 @@ class RequestTemplate:
         body = fill(spec.body, values)
         if isinstance(body, str):
             return body.encode(), "text/plain; charset=utf-8"
-        return orjson.dumps(body), "application/json"
+        return to_json(body, inf_nan_mode="null"), "application/json"
 
 
 def _form(fields: dict[str, str], values: Mapping[str, Any]) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from evalcore.net.loop import in_daemon_thread
+from evalcore.net.loop import exit_as_error, in_daemon_thread
 from evalcore.schema.errors import UsageError
 
 
@@ -19,7 +19,7 @@ class UserFunction:
         if str(base_dir) not in sys.path:
             sys.path.insert(0, str(base_dir))
         try:
-            self._function: Callable[..., Any] = pkgutil.resolve_name(path)
+            self._function: Callable[..., Any] = pkgutil.resolve_name(path.replace(".py:", ":").replace("/", "."))
             self.parameters = dict(inspect.signature(self._function).parameters)
         except Exception as error:
             raise UsageError(f"{key}: cannot load `{path}` from {base_dir}: {type(error).__name__}: {error}") from None
@@ -30,4 +30,7 @@ class UserFunction:
         leading = [first] if self.parameters and next(iter(self.parameters)) not in named else []
         call = functools.partial(self._function, *leading, **named)
         result = call() if inspect.iscoroutinefunction(self._function) else await in_daemon_thread(call)
-        return await result if inspect.isawaitable(result) else result
+        try:
+            return await result if inspect.isawaitable(result) else result
+        except SystemExit as error:
+            raise exit_as_error(error) from None
