@@ -61,7 +61,12 @@ def gather_evidence(base: Run, new: Run, cluster_by: str | None) -> Evidence:
         # Resisting when asked again would not take a leak back.
         if RESISTED in metrics and (breaches := pairs.proven_breaches()):
             obstacles.append(f"attacks that the baseline resisted now breach, with evidence: {some(breaches)}")
-        return Evidence(rates, pairs.unsteady(), metrics, pairs.lapsed(), obstacles)
+        open_questions = []
+        # An outage during the baseline must not excuse the cases that it hit.
+        if base.summary and base.summary.gate.incomplete and (unknown := pairs.failing_with_no_base()):
+            mend = "export it again once it is complete" if base.details.imported_from else "resume it, then this run"
+            open_questions = [f"the baseline is incomplete, and has no score for the failing {some(unknown)}; {mend}"]
+        return Evidence(rates, pairs.unsteady(), metrics, pairs.lapsed(), obstacles, open_questions)
 
 
 def rescore_command(base: Run) -> str:

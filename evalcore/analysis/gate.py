@@ -31,17 +31,15 @@ def decide_against_baseline(
     from evalcore.analysis.regression import flipped
 
     finding = evidence.weigh(reasks, gate.max_reasks)
-    reasons, incomplete, again = [*own.reasons, *evidence.obstacles, *evidence.declines()], own.incomplete, []
+    reasons = [*own.reasons, *evidence.open_questions, *evidence.obstacles, *evidence.declines()]
+    incomplete, again = own.incomplete or bool(evidence.open_questions), []
+    flips = [pair for pair in finding.failing if flipped(pair)]
     undecided = {*finding.unsettled, *finding.errored}
     if confirmed := [pair for pair in finding.failing if pair not in undecided]:
         reasons += _regressions(confirmed, evidence, finding)
     elif reasons:
-        unchecked = [pair for pair in finding.failing if flipped(pair)]
-        reasons += (
-            [f"{_cases(unchecked)} flipped to failing, not checked by re-asks: {_names(unchecked)}"]
-            if unchecked
-            else []
-        )
+        if flips:
+            reasons.append(f"{_cases(flips)} flipped to failing, not checked by re-asks: {_names(flips)}")
     elif finding.errored:
         reasons, incomplete = [f"asking again ended in an error for {_names(finding.errored)}"], True
     elif finding.unsettled:
@@ -53,7 +51,7 @@ def decide_against_baseline(
         incomplete=incomplete,
         baseline=own.baseline,
         **evidence.rates.model_dump(include={"paired", "delta", "ci95", "p_value"}),
-        regressed=[pair.case_id for pair in finding.failing if flipped(pair)],
+        regressed=[pair.case_id for pair in flips],
         flaky=[pair.case_id for pair in finding.flaky],
         reasks=sum(row.status != "pending" for row in reasks),
         reask_cost_usd=total_cost(call for row in reasks for call in row.usage),

@@ -98,6 +98,11 @@ class Pairs:
         query = f"SELECT case_id FROM pairs WHERE shared AND base_rate = 1 AND case_id IN ({breaches})"
         return [case_id for (case_id,) in self._all(f"{query} ORDER BY new_position")]
 
+    def failing_with_no_base(self) -> list[str]:
+        """The shared cases that fail, and that errored in the base run."""
+        query = "SELECT case_id FROM pairs WHERE shared AND kind = 'errored' AND new_rate = 0 ORDER BY new_position"
+        return [case_id for (case_id,) in self._all(query)]
+
     def rates(self) -> Units:
         """The pass rates of the paired cases."""
         return self._all(self._units("rate"))

@@ -47,6 +47,8 @@ class Evidence:
     """By position, the metrics that scored a case in the baseline and skip it now."""
     obstacles: Sequence[str] = ()
     """What fails the gate whatever a re-ask would show, such as a judge that differs."""
+    open_questions: Sequence[str] = ()
+    """What the baseline cannot answer."""
 
     def declines(self) -> Iterable[str]:
         """The falls that are too broad to be chance."""

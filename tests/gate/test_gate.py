@@ -162,6 +162,21 @@ def test_old_failures_new_cases_new_metrics_and_subsets_do_not_block(cli):
     assert cli("run", plan, "--baseline", base, "--limit", 1).code == 0
 
 
+def test_an_outage_during_the_baseline_excuses_no_failure(cli, agent):
+    plan = write_plan(cases(3), target=agent.target, gate={"max_reasks": 0})
+    agent.follow(c1="!")
+    base = evalcore.run(plan).run_id
+    agent.follow(c1="-")
+
+    outcome = cli("run", plan, "--baseline", base, "--json")
+
+    assert (outcome.code, "no score for the failing c1" in outcome.json["gate"]["reasons"][0]) == (3, True)
+    agent.follow()
+    assert cli("run", plan, "--baseline", base).code == 0
+    evalcore.resume(base)
+    assert cli("resume", outcome.json["run_id"]).code == 1
+
+
 def test_recorded_replies_are_not_asked_again(cli):
     base = run_of("-++")
 
