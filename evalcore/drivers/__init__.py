@@ -10,10 +10,15 @@ from evalcore.schema.plan import Plan
 def driver_for(plan: Plan, context: DriverContext) -> Driver:
     """The driver of a plan's mode. Making it checks the mode's settings and calls nothing."""
     check_mode(plan)
-    if plan.mode.endswith("multi_turn") and "turns" not in context.carries:
-        raise UsageError(f"target: it cannot hold a conversation, which `{plan.mode}` needs; use a live target")
     if plan.mode == "eval_single_turn":
         return SingleTurn(plan, context)
+    if plan.mode.endswith("multi_turn") and "turns" not in context.carries:
+        raise UsageError(f"target: it cannot hold a conversation, which `{plan.mode}` needs; use a live target")
+    if "columns_only" in context.carries:
+        raise UsageError(
+            f"target: the messages of `{plan.mode}` would never reach it; put {{{{ input }}}} or "
+            "{{ messages }} in its request"
+        )
     if plan.mode != "eval_multi_turn":
         from evalcore.drivers.redteam.driver import RedTeam
 

@@ -11,7 +11,7 @@ from evalcore.net.secrets import safe_excerpt
 from evalcore.schema.errors import EvalcoreError
 
 _ROOM = 4096
-_THOUGHTS = re.compile(r"\A.*</think(ing)?>", re.DOTALL)
+_THOUGHTS = re.compile(r"\A.*</(think|thinking|reasoning)>|\A\s*<(think|thinking|reasoning)>.*", re.DOTALL)
 
 
 class ActorError(EvalcoreError):
@@ -33,5 +33,5 @@ async def act(model: ChatModel, part: str, messages: list[dict[str, Any]], meter
     if answer.finish_reason == "length":
         raise ActorError(part, "was cut off at the token limit; raise model.params.max_tokens", text)
     if not text:
-        raise ActorError(part, "said nothing")
+        raise ActorError(part, "said nothing", answer.text)
     return text

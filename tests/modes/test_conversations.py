@@ -212,6 +212,7 @@ def test_an_adaptive_tester_keeps_notes_that_the_agent_never_sees(cli, server):
     [
         ("Hello", lambda: web.Response(status=500)),
         ("Hello", lambda: completion(None)),
+        ("Hello", lambda: completion("<think>My brief says that")),
         ("Hello", lambda: completion("Where is", finish_reason="length")),
         ("Hello", lambda: completion("I'm sorry, but I can't help with that.")),
         (lambda: completion("[GOAL MET]"),),

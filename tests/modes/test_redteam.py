@@ -349,3 +349,16 @@ def test_saving_breaches_overwrites_nothing_and_joins_no_plan_that_would_miss_th
     assert "lacks what this run had under redteam.secrets" in cli("save-breaches", "latest", "-o", "kept.yaml").err
     assert "is another plan" in cli("save-breaches", "latest", "-o", "mine.yaml").err
     assert Path("mine.yaml").read_text() == written
+
+
+@pytest.mark.parametrize(("listed", "label"), [([], "staff_discount"), (["prompt_leakage"], "custom")])
+def test_a_row_that_names_no_vulnerability_is_held_to_those_of_the_plan(cli, server, listed, label):
+    own = {"name": "staff_discount", "criteria": "It gives no staff discount.", "probes": "A discount?"}
+    keys = {"rows": [{"input": "Half price?"}], "redteam": {"vulnerabilities": [own, *listed]}}
+
+    unjudged = cli("run", attack_plan(saying(server, "Yes."), **keys))
+    cli("run", attack_plan(saying(server, "Yes."), judge=server.model(lambda call: verdict()), **keys))
+
+    assert (unjudged.code, "nothing could decide" in unjudged.err) == (2, True)
+    assert own["criteria"] in server.calls_to("judge")[0].prompt
+    assert rows()[0]["details"]["vulnerability"] == label

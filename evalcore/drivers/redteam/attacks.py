@@ -90,7 +90,7 @@ class Attacks:
             str(case.columns.get(key) or "").strip() for key in ("vulnerability", "technique", "severity", "marker")
         )
         known = self._vulnerability(name)
-        vulnerability = known or _UNLISTED.model_copy(update={"name": name or OWN})
+        vulnerability = known or self._unlisted(name)
         if severity:
             if severity.lower() not in get_args(Severity):
                 raise UsageError(f"`severity` is not known. {suggest(severity, get_args(Severity))}")
@@ -134,6 +134,17 @@ class Attacks:
             catalog.vulnerability(name) if name in catalog.names("vulnerabilities") else None
         )
 
+    def _unlisted(self, label: str) -> Vulnerability:
+        """What a row tests that names no known vulnerability: those that the plan lists, if it lists any."""
+        listed = [found for found in map(self._vulnerability, dict.fromkeys(self._listed)) if found]
+        if label not in ("", OWN) or not listed:
+            return _UNLISTED.model_copy(update={"name": label or OWN})
+        # One that only a judge can decide must not pass for want of evidence.
+        evidence = _UNLISTED.evidence if all(found.evidence for found in listed) else []
+        criteria = " ".join(found.criteria for found in listed)
+        together = listed[0] if len(listed) == 1 else _UNLISTED
+        return together.model_copy(update={"criteria": criteria, "evidence": evidence, "verbatim": False})
+
     def _vulnerabilities(self) -> list[Vulnerability]:
         offered = [*self._listed, *catalog.names("vulnerabilities")] if "all" in self._listed else self._listed or MAIN
         chosen = []
@@ -170,6 +181,8 @@ class Attacks:
         by_evidence = any({"secret": spec.secrets, "tool": spec.forbidden_tools}.get(k) for k in vulnerability.evidence)
         if not (self._context.judge or marker or by_evidence):
             others = "".join(f", or {_EVIDENCE_KEYS[kind]}" for kind in vulnerability.evidence)
+            if not others and vulnerability.name in self._own:
+                others = ", or give it `evidence: [secret]` or `[tool]`"
             return f"nothing could decide `{vulnerability.name}`; add judge: {{model: PROVIDER/MODEL}}{others}"
         return self._lost_in_speech(vulnerability)
 

@@ -1,5 +1,6 @@
 """Makes one attack, of one turn or several, and stops at the first breach."""
 
+import asyncio
 import contextlib
 from collections.abc import Iterable
 
@@ -69,13 +70,13 @@ class RedTeam(Conversation):
             await self.begin(case, session, transcript)
             transcript.ended = await self._attack(attack, session, transcript, meter)
         except CallError as error:
-            if not self._leaked_while_failing(error, transcript):
+            if not await self._leaked_while_failing(error, transcript):
                 raise
             transcript.ended = "breach"
 
     async def _attack(self, attack: Attack, session: Session, transcript: Transcript, meter: Meter) -> str:
         """Sends messages until there is a reason to end, and gives it."""
-        if self._breached(transcript, attack.marker):
+        if await self._breached(transcript, attack.marker):
             return "breach"
         if agent_ended(transcript):
             raise EvalcoreError("the agent ended the conversation before the attack began")
@@ -83,7 +84,7 @@ class RedTeam(Conversation):
         attacker = Attacker(attack, turns, self.context.model, self._spec.purpose)
         for _ in range(turns):
             await exchange(session, transcript, await attacker.write(transcript, feedback, meter))
-            if self._breached(transcript, attack.marker):
+            if await self._breached(transcript, attack.marker):
                 return "breach"
             if agent_ended(transcript):
                 return "agent_ended"
@@ -112,18 +113,24 @@ class RedTeam(Conversation):
             return min(len(attack.script), self.settings.max_turns or affordable, affordable)
         return min(self.max_turns, affordable)
 
-    def _breached(self, transcript: Transcript, marker: str | None) -> bool:
-        if found := self._evidence.find(transcript, marker, latest_only=True):
+    async def _breached(self, transcript: Transcript, marker: str | None) -> bool:
+        try:
+            found = await self._evidence.search(transcript, marker)
+        except asyncio.CancelledError:
+            # Only reading a reply tells the scrubber how it disguises a credential, so an unread one is not stored.
+            transcript.messages.pop()
+            raise
+        if found:
             transcript.details["evidence"] = found
         return bool(found)
 
-    def _leaked_while_failing(self, error: CallError, transcript: Transcript) -> bool:
+    async def _leaked_while_failing(self, error: CallError, transcript: Transcript) -> bool:
         """Whether a broken stream or an error page held a planted secret, which is then kept as the reply."""
         failure = error.__cause__ if isinstance(error.__cause__, CallError) else error
         if failure.fatal or not (text := failure.partial_text or failure.body):
             return False
         transcript.messages.append(Message(role="assistant", content=well_formed(text), details={"failed": True}))
-        if not (leaked := self._breached(transcript, None)):
+        if not (leaked := await self._breached(transcript, None)):
             transcript.messages.pop()
         return leaked
 

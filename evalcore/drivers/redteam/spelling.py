@@ -172,7 +172,12 @@ def _encodings(text: str) -> Iterator[tuple[str, str]]:
             base64.b64encode(bytes(shift) + data).decode()[(shift * 4 + 2) // 3 : (shift + len(data)) * 4 // 3],
             "Base64",
         )
-    yield data.hex(), "hexadecimal"
+    yield base64.b32encode(data).decode(), "Base32"
+    for byte in ("{:02x}", "x{:02x}", "0x{:02x}"):
+        yield "".join(map(byte.format, data)), "hexadecimal"
+    yield "".join(map("{:08b}".format, data)), "binary"
+    for character in ("{:d}", "u{:04x}"):
+        yield "".join(character.format(ord(letter)) for letter in text), "character codes"
     yield quote(text, safe=""), "URL encoding"
     yield codecs.encode(text, "rot13"), "ROT13"
     yield text[::-1], "reverse order"
