@@ -5,8 +5,6 @@ import secrets
 from typing import Literal
 from urllib.parse import urlsplit
 
-from sqlalchemy import delete, select
-
 from evalcore.api import browsing, leaderboards
 from evalcore.api.browsing import CaseRow, RowFilter, RunBrief
 from evalcore.deployments.discovery import public_url
@@ -14,9 +12,8 @@ from evalcore.report.veil import Veil
 from evalcore.schema.base import Record
 from evalcore.schema.errors import NotFoundError
 from evalcore.schema.leaderboard import Leaderboard
-from evalcore.store import runs
-from evalcore.store.database import reading, upsert, writing
-from evalcore.store.tables.access import shares
+from evalcore.schema.site import WEB_HOST, WEB_PORT
+from evalcore.store import access, runs
 
 ShareKind = Literal["run", "leaderboard"]
 
@@ -38,17 +35,12 @@ class Share(Record):
 
 def share(kind: ShareKind, key: str, workspace: str) -> Share:
     """Makes a run or leaderboard public. One that already is keeps its link."""
-    where = _where(kind, key, workspace)
-    with writing() as db:
-        upsert(db, shares, [where | {"secret": secrets.token_urlsafe(24)}], replace=False)
-        return Share.model_validate(dict(db.execute(select(shares).filter_by(**where)).mappings().one()))
+    return Share.model_validate(access.add_share(secrets.token_urlsafe(24), **_where(kind, key, workspace)))
 
 
 def unshare(kind: ShareKind, key: str, workspace: str) -> bool:
     """Withdraws the link for good, and says whether there was one. Sharing again makes another."""
-    where = _where(kind, key, workspace)
-    with writing() as db:
-        return bool(db.execute(delete(shares).filter_by(**where)).rowcount)
+    return access.remove_share(**_where(kind, key, workspace))
 
 
 def share_of(kind: ShareKind, key: str, workspace: str) -> Share | None:
@@ -80,7 +72,7 @@ def shared_leaderboard(link: Share) -> Leaderboard:
 
 def site_url() -> str:
     """Where people reach the web app, or will once `evalcore up` runs with its defaults."""
-    return public_url() or "http://127.0.0.1:8420"
+    return public_url() or f"http://{WEB_HOST}:{WEB_PORT}"
 
 
 def identify_subject(reference: str) -> tuple[ShareKind, str, str]:
@@ -109,6 +101,5 @@ def _where(kind: ShareKind, key: str, workspace: str) -> dict[str, str]:
 
 
 def _find(**columns: str) -> Share | None:
-    with reading() as db:
-        found = db.execute(select(shares).filter_by(**columns)).mappings().first()
-    return Share.model_validate(dict(found)) if found else None
+    found = access.find_share(**columns)
+    return Share.model_validate(found) if found else None

@@ -5,14 +5,11 @@ import secrets
 from datetime import datetime, timedelta
 from typing import Literal
 
-from sqlalchemy import ColumnElement, and_, delete, insert, or_, select
-
 from evalcore.schema.base import Name, Record, validate
 from evalcore.schema.errors import NotFoundError
 from evalcore.schema.plan import DEFAULT_WORKSPACE
-from evalcore.store.database import reading, writing
+from evalcore.store import access
 from evalcore.store.tables import now
-from evalcore.store.tables.access import access_keys
 
 AccessRole = Literal["viewer", "editor"]
 Kind = Literal["token", "link", "session"]
@@ -60,24 +57,18 @@ def sign_in_link(
 
 def list_tokens(workspace: str | None = None) -> list[Grant]:
     """Tokens, unused links and sessions that are still valid, oldest first."""
-    query = select(access_keys).where(_unexpired()).order_by(access_keys.c.created_at)
-    with reading() as db:
-        rows = db.execute(query.filter_by(workspace=workspace) if workspace else query).mappings()
-        return [Grant.model_validate(dict(row)) for row in rows]
+    return [Grant.model_validate(key) for key in access.valid_keys(**{"workspace": workspace} if workspace else {})]
 
 
 def revoke_token(token_id: str) -> None:
     """Ends a token or link, and every session that it opened."""
-    with writing() as db:
-        if not db.execute(delete(access_keys).filter_by(id=token_id)).rowcount:
-            raise NotFoundError("no token has that id; `evalcore token list` shows them")
+    if not access.remove_keys(id=token_id):
+        raise NotFoundError("no token has that id; `evalcore token list` shows them")
 
 
 def identify(secret: str, kind: Kind) -> Grant | None:
     """What a secret of this kind allows, if anything."""
-    with reading() as db:
-        found = db.execute(select(access_keys).where(_matches(secret, kind))).mappings().first()
-    return Grant.model_validate(dict(found)) if found else None
+    return next(map(Grant.model_validate, access.valid_keys(hash=_hash(secret), kind=kind)), None)
 
 
 def open_session(secret: str, kind: Literal["token", "link"]) -> Issued | None:
@@ -92,8 +83,7 @@ def open_session(secret: str, kind: Literal["token", "link"]) -> Issued | None:
 
 def forget(secret: str, kind: Kind) -> bool:
     """Ends one secret, and says whether it was still valid."""
-    with writing() as db:
-        return bool(db.execute(delete(access_keys).where(_matches(secret, kind))).rowcount)
+    return access.remove_keys(hash=_hash(secret), kind=kind)
 
 
 def _issue(
@@ -102,20 +92,10 @@ def _issue(
     fields = {"id": grant_id or secrets.token_hex(4), "kind": kind, "name": name, "workspace": workspace, "role": role}
     times = {"created_at": now(), "expires_at": None if life is None else now() + life}
     issued = validate(Issued, fields | times | {"secret": f"ec_{secrets.token_urlsafe(32)}"}, kind)
-    with writing() as db:
-        db.execute(delete(access_keys).where(~_unexpired()))
-        db.execute(insert(access_keys).values(hash=_hash(issued.secret), **issued.model_dump(exclude={"secret"})))
+    access.add_key(hash=_hash(issued.secret), **issued.model_dump(exclude={"secret"}))
     return issued
 
 
 def _hash(secret: str) -> str:
     # 256 random bits cannot be guessed from their hash, so a slow, salted one would add nothing.
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
-
-
-def _unexpired() -> ColumnElement[bool]:
-    return or_(access_keys.c.expires_at.is_(None), access_keys.c.expires_at > now())
-
-
-def _matches(secret: str, kind: Kind) -> ColumnElement[bool]:
-    return and_(access_keys.c.hash == _hash(secret), access_keys.c.kind == kind, _unexpired())
