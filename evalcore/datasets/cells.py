@@ -54,7 +54,7 @@ def to_case(row: Mapping[str, Any], layout: Layout) -> Case:
 
 def text(value: Any) -> str:
     """A value as it was written."""
-    return value.text if isinstance(value, WrittenNumber) else as_text(value)
+    return value if isinstance(value, str) else value.text if isinstance(value, WrittenNumber) else as_text(value)
 
 
 def text_list(value: Any) -> list[str] | None:

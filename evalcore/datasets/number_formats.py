@@ -12,9 +12,7 @@ _DATE_PARTS = {"yyyy": "%Y", "yy": "%y", "mmmm": "%B", "mmm": "%b", "dddd": "%A"
 
 
 def shown(value: object, number_format: str) -> str:
-    """The text of a cell that holds a truth value, a number, a date or a time."""
-    if isinstance(value, bool):
-        return str(value).upper()
+    """The text of a cell that holds a number, a date or a time."""
     sections: list[list[str]] = [[]]
     for code in _CODE.findall(_BY_LOCALE.get(number_format, number_format)):
         if code == ";":

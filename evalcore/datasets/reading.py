@@ -96,7 +96,8 @@ def _checked_cases(label: str, ref: DatasetRef, source: Path | Rows) -> Iterator
         for number, (line, row) in enumerate(rows, 1):
             try:
                 case = read_case(row, columns)
-                names.claim(case, number)
+                if case.id or case.name:
+                    names.claim(case, number)
             except (ValueError, UsageError) as error:
                 found.append(RowProblem(row=number, line=line, message=str(error)))
                 if len(found) == MOST_PROBLEMS:
@@ -113,9 +114,9 @@ def read_case(row: Any, columns: Columns) -> Case:
         raise row
     if not isinstance(row, dict) or not row:
         raise ValueError('write a row as keys and values, such as {"input": "Hello"}')
-    if adapt := adapter(tuple(row)):
-        row = adapt(row)
-    case = to_case(row, columns.layout(tuple(row)))
+    if adapt := adapter(names := tuple(row)):
+        names = tuple(row := adapt(row))
+    case = to_case(row, columns.layout(names))
     if case.checks or case.turns or case.tool_calls:
         from evalcore.metrics.row_checks import validate_own_checks
 

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
@@ -127,6 +128,11 @@ class Metric(Spec):
     def case_needs(self) -> set[str]:
         """The fields or columns without which a row is skipped."""
         return set()
+
+    @cached_property
+    def needed_fields(self) -> list[str]:
+        """`case_needs` in order, worked out once, since each row is checked for them."""
+        return sorted(self.case_needs())
 
     def target_needs(self) -> set[str]:
         """What the target must be able to report, such as `retrieved` or `latency`."""

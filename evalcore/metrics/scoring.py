@@ -16,7 +16,7 @@ _FIELDS = frozenset(Case.model_fields)
 def score(metric: Metric, sample: Sample) -> Score | Awaitable[Score]:
     """A row's score; to be awaited only if the metric has to wait, so that computed ones cost no task."""
     try:
-        for name in sorted(metric.case_needs()):
+        for name in metric.needed_fields:
             if not has_value(sample.case, name):
                 raise NotApplicableError(f"this row has no `{name}`")
         measured = metric.measure(sample)

@@ -1,8 +1,10 @@
 """One test."""
 
+import hashlib
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
+import orjson
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
 from evalcore.schema.base import Record, Spec, as_list, digest, problems
@@ -13,8 +15,8 @@ TextList = Annotated[list[str], BeforeValidator(as_list)]
 MOST_EXPECTED_CALLS = 200
 
 _ASKS = {"input", "conversation_history", "turns", "persona", "goal"}
-_EXPECTS = {"expected", "context", "criteria", "tool_calls", "checks"}
-_NESTED = {"conversation_history", "turns", "tool_calls"}
+_ASKS_AND_EXPECTS = _ASKS | {"expected", "context", "criteria", "tool_calls", "checks"}
+_NESTED = {"conversation_history", "turns", "tool_calls", "checks"}
 _ABOUT_THE_REPLY = {"tools_called", "label"}
 _RULE_SETTINGS = {
     "exact": ("value",),
@@ -152,20 +154,23 @@ class Case(Record):
 
     def question_key(self) -> str:
         """A hash of what the case asks."""
-        return digest(self._dump(_ASKS), 12)
+        return self._key(_ASKS)
 
     def pair_key(self) -> str:
         """A hash of what the case asks and expects. Cases of two runs pair when this and the id are equal."""
-        return digest(self._dump(_ASKS | _EXPECTS), 12)
+        return self._key(_ASKS_AND_EXPECTS)
 
-    def _dump(self, fields: set[str]) -> dict[str, Any]:
-        data = {name: value for name in fields if (value := self.__dict__[name]) is not None}
-        if not _NESTED.isdisjoint(data):  # dumping is slow, and plain text needs none
-            data = self.model_dump(include=fields, exclude_defaults=True)
+    def _key(self, fields: set[str]) -> str:
+        values = self.__dict__
+        data = {name: values[name] for name in fields if values[name] is not None}
+        if _NESTED.isdisjoint(data) and not _ASKS.isdisjoint(data):
+            # Most cases are plain text, which this hashes several times faster.
+            return hashlib.sha256(orjson.dumps(data, option=orjson.OPT_SORT_KEYS)).hexdigest()[:12]
+        data = self.model_dump(include=fields, exclude_defaults=True)
         if _ASKS.isdisjoint(data):
             # A target's template makes the question from the row's own columns.
             data["columns"] = {name: value for name, value in self.columns.items() if name not in _ABOUT_THE_REPLY}
-        return data
+        return digest(data, 12)
 
     def flat(self) -> dict[str, Any]:
         """Fields and other columns side by side, as templates and exports see them."""

@@ -5,9 +5,10 @@ import itertools
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import orjson
-from sqlalchemy import insert, select
+from sqlalchemy import Connection, insert, select
 
 from evalcore.schema.case import Case
 from evalcore.schema.dataset import DatasetVersion
@@ -16,30 +17,42 @@ from evalcore.store.database import lock, reading, writing
 from evalcore.store.tables.core import cases, dataset_versions, datasets, runs
 
 PAGE = 1000
+_CASES_AT_ONCE = 200
 
 
 def save_version(source: Iterable[Case]) -> DatasetVersion:
     """Stores cases under a hash of their content, unless that version is there already."""
     hasher, fields, count = hashlib.sha256(), Counter[str](), 0
+    remaining = map(_stored, source)
     # The id is known only after the last case, and a file may not fit in memory.
     with tempfile.SpooledTemporaryFile(max_size=2**22) as spool:
-        for case in source:
-            data = case.model_dump(mode="json", exclude_defaults=True)
-            fields.update((data.keys() - {"columns"}) | case.columns.keys())
-            text = case.model_dump_json(exclude_defaults=True)
-            hasher.update(text.encode() + b"\n")
-            spool.write(orjson.dumps([count, case.id, case.pair_key(), text]) + b"\n")
-            count += 1
+        while page := list(itertools.islice(remaining, _CASES_AT_ONCE)):
+            ids, pair_keys, texts, names = zip(*page, strict=True)
+            fields.update(itertools.chain.from_iterable(names))
+            hasher.update("\n".join((*texts, "")).encode())
+            spool.write(orjson.dumps([list(range(count, count + len(page))), ids, pair_keys, texts]) + b"\n")
+            count += len(page)
         version = DatasetVersion(id=hasher.hexdigest()[:16], rows=count, fields=dict(sorted(fields.items())))
         spool.seek(0)
         with writing() as db:
             lock(db, version.id)
             if not db.scalar(select(dataset_versions.c.id).filter_by(id=version.id)):
                 db.execute(insert(dataset_versions).values(version.model_dump()))
-                while lines := list(itertools.islice(spool, PAGE)):
-                    rows = [dict(zip(cases.c.keys(), (version.id, *orjson.loads(line)), strict=True)) for line in lines]
-                    db.execute(insert(cases), rows)
+                for line in spool:
+                    _insert_cases(db, list(zip(itertools.repeat(version.id), *orjson.loads(line))))
     return version
+
+
+def _stored(case: Case) -> tuple[str, str, str, set[str]]:
+    """A case's id, pair key and JSON, and the names of the fields and columns that it has."""
+    text = case.model_dump_json(exclude_defaults=True)
+    return case.id, case.pair_key(), text, (orjson.loads(text).keys() - {"columns"}) | case.columns.keys()
+
+
+def _insert_cases(db: Connection, rows: list[tuple[Any, ...]]) -> None:
+    # SQLAlchemy's handling of each row's parameters takes longer than the database does.
+    statement = "INSERT INTO cases (dataset_version, position, case_id, pair_key, data) VALUES (?, ?, ?, ?, ?)"
+    db.exec_driver_sql(statement if db.dialect.name == "sqlite" else statement.replace("?", "%s"), rows)
 
 
 def get_version(version: str) -> DatasetVersion:
@@ -93,6 +106,8 @@ def load_cases(version: str, positions: Sequence[int]) -> dict[int, Case]:
 
 def iter_cases(version: str) -> Iterator[Case]:
     """Every case, in order."""
+    query = select(cases.c.data).filter_by(dataset_version=version).order_by(cases.c.position)
     for start in range(0, get_version(version).rows, PAGE):
-        page = load_cases(version, range(start, start + PAGE))
-        yield from (page[position] for position in sorted(page))
+        with reading() as db:
+            page = db.scalars(query.where(cases.c.position.between(start, start + PAGE - 1))).all()
+        yield from map(Case.model_validate_json, page)

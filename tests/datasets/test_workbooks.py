@@ -1,6 +1,8 @@
 from datetime import datetime, time, timedelta
 
 import openpyxl
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 
 
 def workbook(**sheets):
@@ -67,3 +69,9 @@ def test_an_error_or_a_formula_with_no_value_is_not_read_as_an_answer(refused):
 
     assert "cell B2 holds the error #N/A" in refused("error.xlsx")
     assert "cell B2 was never calculated" in refused("formula.xlsx")
+
+
+def test_formatted_runs_and_escaped_characters_are_text(shown):
+    runs = CellRichText("Is it ", TextBlock(InlineFont(b=True), "free"), "?")
+    workbook(tests=[["input"], [runs], ["a_x000D_b"]]).save("a.xlsx")
+    assert [case["input"] for case in shown("a.xlsx")] == ["Is it free?", "a\rb"]
