@@ -1,5 +1,6 @@
 """Users' regular expressions, under limits of size and time."""
 
+import functools
 import math
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
@@ -16,6 +17,7 @@ _MOST_REPEATS = 100_000
 _SECONDS_ON_THE_LOOP = 0.01
 
 
+@functools.lru_cache(maxsize=256)
 def compiled(pattern: str, flags: int = 0) -> "regex.Pattern[str]":
     """The pattern, or a ValueError that says what is wrong with it."""
     # Compiling spells out counted repeats, and the time limit does not cover that.

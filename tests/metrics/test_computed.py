@@ -216,3 +216,21 @@ def test_a_python_function_scores_skips_and_errs(cli, tmp_path):
     assert (found[1]["score"], found[1]["reason"]) == (0.25, "why")
     unfilled = cli("run", write_plan([pair("a", "a")], **RECORDED, metrics=[metric | {"arguments": {}}]))
     assert (unfilled.code, "`scale`" in unfilled.err) == (2, True)
+
+
+SLOW, SLOW_TEXT = "^(a|aa)+$", "a" * 80 + "!"
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"patternProperties": {SLOW: {}}},
+        {"additionalProperties": False, "patternProperties": {SLOW: {}}},
+        {"unevaluatedProperties": False, "allOf": [{"patternProperties": {SLOW: {}}}]},
+        {"$schema": "http://json-schema.org/draft-07/schema#", "pattern": SLOW, "additionalProperties": {"$ref": "#"}},
+    ],
+)
+def test_every_pattern_of_a_schema_has_a_time_limit(schema, monkeypatch):
+    monkeypatch.setattr("evalcore.metrics.computed.json_schema._SECONDS_FOR_PATTERNS", 0.05)
+    (score,) = scores({"type": "json_schema", "schema": schema}, f'{{"{SLOW_TEXT}": "{SLOW_TEXT}"}}')
+    assert (score["status"], "still searching" in score["reason"]) == ("error", True)

@@ -1,10 +1,14 @@
+import importlib
 import json
 import re
-from collections.abc import Awaitable, Callable, Iterator
-from functools import cache, cached_property
+import time
+from collections.abc import Awaitable
+from contextvars import ContextVar
+from functools import cached_property
+from types import SimpleNamespace
 from typing import Any, NoReturn
 
-from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
+from jsonschema import Draft202012Validator, SchemaError, validators
 from jsonschema.exceptions import best_match
 from pydantic import Field, field_validator
 from referencing import Registry
@@ -15,7 +19,25 @@ from evalcore.net.secrets import safe_excerpt
 from evalcore.schema.text import walk
 
 _FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
-_SECONDS_FOR_A_PATTERN = 1
+_SECONDS_FOR_PATTERNS = 1
+
+_seconds_left: ContextVar[float | None] = ContextVar("seconds_left", default=None)
+
+
+def _search(pattern: str, text: str) -> object:
+    if (seconds := _seconds_left.get()) is None:
+        return re.search(pattern, text)
+    if seconds <= 0:
+        raise TimeoutError
+    expression, started = compiled(pattern), time.thread_time()
+    found = expression.search(text, timeout=seconds)
+    _seconds_left.set(seconds - (time.thread_time() - started))
+    return found
+
+
+# jsonschema has no setting for its engine, and searches from four keywords. Its other callers still get `re`.
+for _module in ("_keywords", "_legacy_keywords", "_utils"):
+    vars(importlib.import_module(f"jsonschema.{_module}"))["re"] = SimpleNamespace(**vars(re) | {"search": _search})
 
 
 class JsonSchema(Metric):
@@ -48,23 +70,19 @@ class JsonSchema(Metric):
             return Measurement(0, f"not JSON: {error}")
 
         def check(seconds: float) -> Measurement:
-            error = best_match(self._validator(seconds).iter_errors(value))
+            limit = _seconds_left.set(seconds)
+            try:
+                error = best_match(self._validator.iter_errors(value))
+            finally:
+                _seconds_left.reset(limit)
             return Measurement(0, f"{error.json_path}: {safe_excerpt(error.message)}") if error else Measurement(1)
 
-        return within(_SECONDS_FOR_A_PATTERN, check)
+        return within(_SECONDS_FOR_PATTERNS, check)
 
     @cached_property
-    def _validator(self) -> Callable[[float], Any]:
-        return cache(self._with_time_limit)
-
-    def _with_time_limit(self, seconds: float) -> Any:
-        def pattern(_validator: object, expression: str, value: object, _schema: object) -> Iterator[ValidationError]:
-            if isinstance(value, str) and not compiled(expression).search(value, timeout=seconds):
-                yield ValidationError(f"{value!r} does not match {expression!r}")
-
+    def _validator(self) -> Any:
         draft = validators.validator_for(self.shape, Draft202012Validator)
-        limited = validators.extend(draft, {"pattern": pattern})  # type: ignore[no-untyped-call]
-        return limited(self.shape, registry=Registry(), format_checker=draft.FORMAT_CHECKER)
+        return draft(self.shape, registry=Registry(), format_checker=draft.FORMAT_CHECKER)
 
 
 def _refuse(constant: str) -> NoReturn:
