@@ -1,4 +1,4 @@
-"""Deletes old runs."""
+"""Deletes old runs and cached verdicts."""
 
 from collections import Counter
 from datetime import timedelta
@@ -7,7 +7,7 @@ from evalcore.engine.baselines import automatic, pinned_id
 from evalcore.schema.base import Record
 from evalcore.schema.errors import UsageError
 from evalcore.schema.run import Run
-from evalcore.store import launches, runs
+from evalcore.store import launches, runs, verdicts
 from evalcore.store.tables import now
 
 
@@ -17,6 +17,8 @@ class Pruned(Record):
     deleted: list[str] = []
     kept: dict[str, str] = {}
     """The runs that are old enough but still needed, each with the reason."""
+    verdicts: int = 0
+    """How many cached verdicts had expired."""
 
 
 def prune(
@@ -44,6 +46,9 @@ def prune(
             pruned.deleted.append(run.id)
             if not dry_run:
                 runs.remove(run.id)
+    # Projects share the cache, so pruning one leaves it alone.
+    if older_than_days is not None and not (project or workspace):
+        pruned.verdicts = verdicts.expire(older_than_days, dry_run=dry_run)
     return pruned
 
 

@@ -1,13 +1,15 @@
 """The judge's cached verdicts. `judge` and `request` are hashes, so no prompt is stored."""
 
 from collections.abc import Collection, Mapping
+from datetime import timedelta
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, delete, func, select
 
 from evalcore.store.database import reading, upsert, writing
 from evalcore.store.tables import now
 from evalcore.store.tables.judging import verdicts
 
+_A_CENTURY = 36_500
 _LOOK_UP = select(verdicts.c.request, verdicts.c.verdict).where(
     verdicts.c.judge == bindparam("judge"), verdicts.c.request.in_(bindparam("requests", expanding=True))
 )
@@ -32,3 +34,12 @@ def save(judge: str, by_request: Mapping[str, str]) -> None:
     rows = [shared | {"request": request, "verdict": verdict} for request, verdict in sorted(by_request.items())]
     with writing() as db:
         upsert(db, verdicts, rows)
+
+
+def expire(days: float, *, dry_run: bool) -> int:
+    """Deletes the verdicts that were given more than so many days ago, and counts them."""
+    old = verdicts.c.created_at < now() - timedelta(days=min(_A_CENTURY, days))
+    with writing() as db:
+        if dry_run:
+            return db.scalar(select(func.count()).where(old)) or 0
+        return db.execute(delete(verdicts).where(old)).rowcount

@@ -67,3 +67,15 @@ def test_no_credential_reaches_the_judge_or_the_cache(server, home):
     assert evalcore.run(plan).metrics["polite"].cached == 1
     assert key not in server.calls_to("judge")[0].prompt
     assert not files_holding(key, home)
+
+
+def test_pruning_by_age_expires_verdicts(cli, server, any_store):
+    plan = write_plan(ROWS, **RECORDED, judge=server.model(), metrics=[POLITE])
+    evalcore.run(plan)
+
+    assert cli("prune", "--older-than", 1e12, "--json").json["verdicts"] == 0
+    assert cli("prune", "--older-than", 0, "--project", "other", "--json").json["verdicts"] == 0
+    assert cli("prune", "--older-than", 0, "--dry-run", "--json").json["verdicts"] == 5
+    assert cli("prune", "--older-than", 0, "--json").json["verdicts"] == 5
+    evalcore.run(plan)
+    assert len(server.calls_to("judge")) == 10

@@ -76,7 +76,7 @@ def prune(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be deleted.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Delete old runs. Baselines are kept."""
+    """Delete old runs and cached verdicts. Baselines are kept."""
     from evalcore.api import pruning
     from evalcore.report.terminal import say
 
@@ -86,7 +86,8 @@ def prune(
         return
     for run_id, reason in pruned.kept.items():
         say(f"Kept {run_id}: {reason}.")
-    say(f"{'Would delete' if dry_run else 'Deleted'}: {', '.join(pruned.deleted) or 'no run'}.")
+    verdicts = f", and {pruned.verdicts} cached verdicts" if pruned.verdicts else ""
+    say(f"{'Would delete' if dry_run else 'Deleted'}: {', '.join(pruned.deleted) or 'no run'}{verdicts}.")
 
 
 def warn(warnings: list[str]) -> None:
