@@ -161,6 +161,9 @@ def _turn(turn: Any) -> Any:
     if not isinstance(turn, dict):
         return text(turn)
     given = {plain(key): item for key, item in turn.items() if item is not None}
+    for key in ("input", "user", "message", "text"):
+        if key in given and "content" not in given:
+            given["content"] = given.pop(key)
     checked = ("expected", "criteria", "tool_calls", "checks")
     return given | {key: _READERS[key](given[key]) for key in checked if key in given}
 
