@@ -48,7 +48,7 @@ def test_a_token_is_stored_as_a_hash_and_revoked_with_its_sessions(app, cli, hom
 def test_a_session_ends_with_its_token(app, monkeypatch):
     token, browser = tokens.create_token("short", days=1), visitor(app)
     submit(browser, "/sign-in", {"token": token.secret})
-    monkeypatch.setattr(tokens, "now", lambda: now() + timedelta(days=1, minutes=1))
+    monkeypatch.setattr("evalcore.store.access.now", lambda: now() + timedelta(days=1, minutes=1))
     assert browser.get("/").status_code == 303
     assert browser.post("/sign-in", data={"token": token.secret}).status_code == 403
 
