@@ -12,6 +12,7 @@ from .api.leaderboards import leaderboard, verify_models
 from .api.metrics import catalog, save_preset
 from .api.model_changes import model_change
 from .api.plans import export_plan, set_status, sync
+from .api.pruning import prune
 from .api.query import query
 from .api.redteam import save_breaches
 from .api.reporting import write_report
@@ -58,6 +59,7 @@ __all__ = [
     "markdown",
     "model_change",
     "pin_baseline",
+    "prune",
     "query",
     "read_dataset",
     "rescore",
