@@ -17,7 +17,8 @@ _STARTS, _GOES_ON = 0.5, 0.35
 _SHORTEST_SPEECH_MS = 90
 _SHORTEST_PAUSE_MS = 200
 _LONGEST_LAG_MS = 700
-_NOISE_MS = 400
+_STEP_MS = 4
+_FAINTEST, _OVER_HISS = 0.003, 2.1
 
 
 @dataclass
@@ -46,7 +47,7 @@ class Detector:
         self._unjudged: Sound = np.zeros(0, np.float32)
         self._recent: Sound = np.zeros(0, np.float32)
         self._speech: Span | None = None
-        self._floor = audio.AUDIBLE
+        self._floor = _FAINTEST
 
     def feed(self, mulaw: bytes) -> None:
         """Judges the next part of the stream. It computes, so call it off the loop."""
@@ -75,18 +76,19 @@ class Detector:
 
     def _onset(self) -> int:
         earliest = max(self.now - _LONGEST_LAG_MS, self.spans[-1].end if self.spans else 0)
-        noise = self._levels(max(0, earliest - _NOISE_MS), self.now)
-        # The quietest stretch before it shows the line's own hiss, whose peaks stay under eight times its mean.
-        means = noise[: len(noise) // _WINDOW * _WINDOW].reshape(-1, _WINDOW).mean(axis=1)
-        self._floor = max(audio.AUDIBLE / 2, 8 * float(means.min()) if means.size else 0)
-        loud = np.flatnonzero(self._levels(earliest, self.now + _WINDOW_MS) > self._floor)
+        levels = self._levels(earliest, self.now + _WINDOW_MS)
+        # The quieter part of what came just before shows the line's own hiss.
+        self._floor = max(_FAINTEST, _OVER_HISS * float(np.quantile(levels, 0.3)))
+        loud = np.flatnonzero(levels > self._floor) * _STEP_MS
         if not loud.size:
             self._floor = 0
             return self.now
         # A sound that a pause parts from the speech, such as a click, is not its beginning.
-        after_pauses = loud[1:][np.diff(loud) > _SHORTEST_PAUSE_MS * PER_MS]
-        return earliest + int(after_pauses[-1] if after_pauses.size else loud[0]) // PER_MS
+        after_pauses = loud[1:][np.diff(loud) > _SHORTEST_PAUSE_MS]
+        return earliest + int(after_pauses[-1] if after_pauses.size else loud[0])
 
     def _levels(self, start: int, end: int) -> Sound:
+        """The mean amplitude of each step."""
         offset = self.fed - len(self._recent)
-        return np.abs(self._recent[start * PER_MS - offset : end * PER_MS - offset])
+        sound = self._recent[start * PER_MS - offset : end * PER_MS - offset]
+        return np.asarray(np.abs(sound).reshape(-1, _STEP_MS * PER_MS).mean(axis=1), np.float32)
