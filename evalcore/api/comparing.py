@@ -10,7 +10,6 @@ from evalcore.engine.finalize import summary_of
 from evalcore.schema.base import suggest
 from evalcore.schema.comparison import Comparison, Trend
 from evalcore.schema.errors import NotFoundError, UsageError
-from evalcore.schema.run import Run
 from evalcore.store import datasets, runs
 
 
@@ -50,7 +49,7 @@ def trend(
     if not found and not project:
         known = {run.plan_name for run in runs.listed(workspace=workspace, status="completed", limit=200)}
         raise NotFoundError(f"no plan named `{plan}` has a completed run. {suggest(plan, known)}")
-    history = [run for run in found if _is_regular(run)][:limit][::-1]
+    history = [run for run in found if run.is_regular][:limit][::-1]
     return Trend(
         plan=plan,
         project=project or found[0].project,
@@ -58,8 +57,3 @@ def trend(
         pinned=pinned_id(found[0]) if found else None,
         flaky=flaky_cases(history) if flaky else [],
     )
-
-
-def _is_regular(run: Run) -> bool:
-    options = run.details.options
-    return run.details.whole_dataset and not (run.details.imported_from or options.rescore_of or options.model)

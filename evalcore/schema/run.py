@@ -200,6 +200,12 @@ class Run(Record):
     finished_at: datetime | None = None
     summary: Summary | None = None
 
+    @property
+    def is_regular(self) -> bool:
+        """Whether it belongs on its plan's trend: a run made here, of a whole dataset, on the plan's own model."""
+        details, options = self.details, self.details.options
+        return details.whole_dataset and not (details.imported_from or options.rescore_of or options.model)
+
 
 class Batch(Record):
     """The cases that one task works on, with all their repeats."""
