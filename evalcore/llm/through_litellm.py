@@ -2,6 +2,7 @@
 
 import functools
 import os
+import warnings
 from typing import Any
 
 from evalcore.llm.providers import Address
@@ -19,8 +20,9 @@ _OWN_CREDENTIALS = {"vertex_ai": "vertex_credentials", "sagemaker": "aws_secret_
 
 @functools.cache
 def _litellm() -> Any:
-    # Left alone, importing it fetches a price table, loads `.env` and prints banners.
+    # Left alone, importing it fetches a price table, loads `.env` and prints banners and warnings.
     os.environ.update(LITELLM_LOCAL_MODEL_COST_MAP="true", LITELLM_OFFLINE_MODE="true", LITELLM_MODE="PRODUCTION")
+    warnings.filterwarnings("ignore", "Items? .* on TypedDict class")
     import litellm
 
     litellm.suppress_debug_info = True

@@ -9,6 +9,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, ConfigDict, StringConstraints, TypeAdapter, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
+from evalcore.schema.descriptions import describe_fields
 from evalcore.schema.errors import UsageError
 
 T = TypeVar("T")
@@ -35,7 +36,7 @@ class Spec(BaseModel):
         coerce_numbers_to_str=True,
         hide_input_in_errors=True,
         serialize_by_alias=True,
-        use_attribute_docstrings=True,
+        json_schema_extra=describe_fields,
     )
 
     @model_validator(mode="before")

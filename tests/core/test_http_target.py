@@ -143,6 +143,16 @@ def test_rows_share_no_cookie_and_no_session_id(server):
             [sse({"t": "hm"}, "plan"), sse({"t": "héllo 😀"}, "token"), sse({}, "done")],
         ),
         ({"end": "done"}, [sse({"t": "héllo"}), sse({"t": " 😀"}), sse({"t": "héllo 😀"}, "done")]),
+        (
+            {"filter": "token", "end": "done"},
+            [sse({"t": "héllo"}, "token"), sse({"t": " 😀"}, "token"), sse({"t": "héllo 😀"}, "done")],
+        ),
+        (
+            {"format": "ndjson", "filter": "token", "end": "done"},
+            ['{"type": "plan", "t": "hm"}\n', '{"type": "token", "t": "héllo 😀"}\n', '{"type": "done"}\n'],
+        ),
+        (True, [sse({"t": "héllo 😀"}), sse({"t": "still here"}, "ping")]),
+        ("ndjson", ['{"t": "héllo 😀"}']),
         ({}, [sse({"t": "héllo \ud83d"}), sse({"t": "\ude00"})]),
         (
             {"format": "ndjson", "end": {"path": "$.done"}},
@@ -155,6 +165,42 @@ def test_streams_are_joined_and_timed(server, stream, pieces):
 
     assert row["output"] == "héllo 😀"
     assert 0 < row["first_token_ms"] <= row["latency_ms"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        ({"status": 204}, "has no body"),
+        ({"text": "data: hi\n\n", "content_type": "text/event-stream"}, "add `stream: sse`"),
+    ],
+)
+def test_what_is_no_answer_is_not_scored_as_the_whole_body(server, reply, cause):
+    (row,) = run_rows(target=server.agent(lambda call: web.Response(**reply), response={}))
+    assert (row["status"], cause in row["error"]) == ("error", True)
+
+
+def test_the_short_spellings_are_read(server):
+    target = server.agent(lambda call: {"a": [{"b": call.request.query["on"]}]}, query={"on": True}, response="a.0.b")
+    assert run_rows(target=target)[0]["output"] == "true"
+
+
+def test_a_tool_call_too_deep_to_store_is_an_error_on_its_row_alone(server):
+    calls = [{"tool": "a", "arguments": {"x": json.loads("[" * 220 + "]" * 220)}}]
+    target = server.agent(lambda call: {"calls": calls}, response={"text": "$.t", "tool_calls": "$.calls"})
+    assert "nested more than 100 deep" in run_rows(target=target)[0]["error"]
+
+
+def test_a_number_of_any_size_is_sent_and_exported(cli, server):
+    target = server.agent(body={"q": "{{ input }}", "n": "{{ n }}"})
+    cli("run", write_plan([{"input": "a", "expected": "a", "n": 2**70}], target=target))
+    assert server.calls_to("agent")[0].json["n"] == cli("export", "latest").json["n"] == 2**70
+
+
+def test_a_password_in_the_url_is_scrubbed_as_it_was_sent(server):
+    os.environ["URL_PASSWORD"] = "pass/word-1"
+    target = server.agent(lambda call: {"answer": call.headers["Authorization"]})
+    (row,) = run_rows(target=target | {"url": target["url"].replace("//", "//ann:${URL_PASSWORD}@")})
+    assert row["output"] == "Basic [redacted password]"
 
 
 def test_streamed_tool_calls_are_put_together(server):
@@ -173,6 +219,7 @@ def test_streamed_tool_calls_are_put_together(server):
         (streaming(sse({"t": "hel"})), "closed before its end event"),
         (streaming(sse({"t": "hel"}), sse({"message": "boom"}, "error")), "boom"),
         (streaming(sse({"t": "hel"}), sse('{"t": "l'), sse({}, "done")), "not JSON"),
+        (streaming(sse({"t": "hel"}), sse({"type": "error", "message": "boom"}), sse({}, "done")), "boom"),
         (streaming(sse({"t": "hel"}), hang=True), "no whole reply within 0.5 s"),
     ],
 )

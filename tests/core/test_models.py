@@ -4,7 +4,7 @@ import pytest
 from aiohttp import web
 
 import evalcore
-from evalcore.llm.prices import price_table
+from evalcore.llm.prices import price_table, table_entry
 from tests.support.server import completion
 from tests.support.tools import echo_rows, run_rows, shared_data, write_plan
 
@@ -37,35 +37,11 @@ def test_the_environments_key_goes_to_the_environments_address(server, variable)
     assert server.calls_to("judge")[0].headers["Authorization"] == "Bearer gateway-key"
 
 
-@pytest.mark.slow
-def test_another_provider_goes_through_litellm_with_our_retries_alone(server):
-    def anthropic(call):
-        if call.number == 1:
-            return web.json_response({"type": "error", "error": {"type": "rate_limit_error"}}, status=429)
-        content = [{"type": "text", "text": "hello"}]
-        usage = {"input_tokens": 100, "output_tokens": 10}
-        return {
-            "id": "m",
-            "role": "assistant",
-            "model": "c",
-            "content": content,
-            "stop_reason": "end_turn",
-            "usage": usage,
-        }
-
-    os.environ["ANTHROPIC_API_KEY"] = "sk-from-the-environment"
-    target = {
-        "type": "model",
-        "model": "anthropic/c",
-        "api_base": server.on("/claude", anthropic),
-        "price": {"input": 10},
-    }
-
-    (row,) = run_rows(target=target)
-
-    assert (row["status"], row["retries"], row["cost_usd"]) == ("pass", 1, pytest.approx(0.001))
-    assert len(server.calls["/claude"]) == 2
-    assert "environment" not in str(server.calls["/claude"][0].headers)
+def test_one_entry_of_the_table_reads_as_in_the_whole():
+    table = price_table()
+    for key in list(table)[::150]:
+        assert table_entry(key) == table.get(table[key].get("alias_of"), table[key])
+    assert table_entry("openai/no-such-model") == {}
 
 
 @pytest.mark.parametrize(

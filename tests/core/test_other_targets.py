@@ -101,6 +101,14 @@ def test_a_function_that_fails_gives_an_error(function, body, cause):
     assert cause in row["error"]
 
 
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [("async def reply(question): exit(1)", "sys.exit"), ("def reply(question): next(iter([]))", "StopIteration")],
+)
+def test_no_exception_of_a_function_stalls_the_run(function, source, cause):
+    assert cause in run_rows(target=function(source))[0]["error"]
+
+
 def test_recorded_replies_are_scored_and_a_missing_one_is_an_error():
     rows = [
         {"input": "a", "output": "x", "expected": "x"},

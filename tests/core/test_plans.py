@@ -32,6 +32,8 @@ LITERAL = "abcd1234efgh5678"
         ({"target": HTTP | {"url": f"http://ann:{LITERAL}@127.0.0.1:9/"}}, "write ${NAME}"),
         ({"target": {"type": "python", "call": "nowhere:fn"}}, "target.call: cannot load"),
         ({"judge": {"model": "openai/x", "api_key": LITERAL}}, "judge.api_key: a literal credential"),
+        ({"target": HTTP | {"headers": {"X-Bot": f"Bearer {LITERAL}"}}}, "write ${NAME}"),
+        ({"target": {"type": "model", "model": "openai/x", "base_url": "x"}}, "target: unknown key `base_url`"),
         ({"judge": {"model": "openai/x"}}, "OPENAI_API_KEY is not set"),
         ({"metrics": ["exact_mach"]}, "metrics[0]: unknown type `exact_mach`. Did you mean `exact_match`?"),
         ({"metrics": ["exact_match", "exact_match"]}, "give each a `name`"),
