@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from evalcore.llm.providers import is_direct, provider_names
 from evalcore.metrics.registry import build_metrics
-from evalcore.net.guard import AddressGuard
+from evalcore.net.guard import AddressGuard, allow_command
 from evalcore.net.secrets import host_of, url_setting
 from evalcore.schema.base import Record
 from evalcore.schema.connection import ModelSpec
@@ -46,7 +46,7 @@ def allowances(workspace: str) -> Allowances:
 def check_restricted(plan: Plan) -> AddressGuard:
     """Refuses a plan that goes past its workspace's allowances, and gives the guard for its connections."""
     allowed = allowances(plan.workspace)
-    checker = _Checker(allowed, AddressGuard(allowed.networks))
+    checker = _Checker(allowed, AddressGuard(allowed.networks, plan.workspace))
     if any(ref.path for ref in plan.dataset):
         raise UsageError("dataset: a plan saved through the web cannot name a file on the server; upload it")
     checker.require_declared(variables_in(plan.model_dump(include={"metrics", "redteam", "conversation"})), "plan")
@@ -102,7 +102,8 @@ class _Checker:
                 host = destination[0] if destination else "HOST"
                 raise UsageError(
                     f"{where}: ${{{name}}} is not declared for {host}; "
-                    f"an operator can declare it with: evalcore allow credential {name} --host {host}"
+                    "an operator can declare it with: "
+                    + allow_command(f"credential {name} --host {host}", self.guard.workspace)
                 )
 
     def _destination(self, spec: BaseModel, where: str) -> list[str]:
@@ -131,5 +132,6 @@ class _Checker:
         if needs_trust and not any(set(hosts) & set(destination) for hosts in self.allowed.credentials.values()):
             raise UsageError(
                 f"{where}: no credential is declared for {destination[0]}; "
-                f"an operator can declare one with: evalcore allow credential NAME --host {destination[0]}"
+                "an operator can declare one with: "
+                + allow_command(f"credential NAME --host {destination[0]}", self.guard.workspace)
             )

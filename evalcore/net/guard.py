@@ -3,20 +3,28 @@
 import asyncio
 import errno
 import ipaddress
+import shlex
 import socket
 from collections.abc import Iterable
 
 from aiohttp import AddrInfoType
 
 from evalcore.net.errors import CallError
+from evalcore.schema.plan import DEFAULT_WORKSPACE
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
+
+
+def allow_command(what: str, workspace: str) -> str:
+    """What an operator types to allow something in a workspace."""
+    return f"evalcore allow {what}" + f" --workspace {shlex.quote(workspace)}" * (workspace != DEFAULT_WORKSPACE)
 
 
 class AddressGuard:
     """Lets public addresses through, and the private ones that an operator has allowed. Never a link-local one."""
 
-    def __init__(self, allowed_networks: Iterable[str]) -> None:
+    def __init__(self, allowed_networks: Iterable[str], workspace: str = DEFAULT_WORKSPACE) -> None:
+        self.workspace = workspace
         self._allowed = [ipaddress.ip_network(network) for network in allowed_networks]
 
     def objection(self, text: str) -> str | None:
@@ -29,7 +37,8 @@ class AddressGuard:
             return f"{address} is a link-local address, which a plan saved through the web may never reach"
         if (address.is_global and not address.is_multicast) or any(address in network for network in self._allowed):
             return None
-        return f"{address} is a private address; an operator can allow it with: evalcore allow network {address}"
+        command = allow_command(f"network {address}", self.workspace)
+        return f"{address} is a private address; an operator can allow it with: {command}"
 
     def open_socket(self, info: AddrInfoType) -> socket.socket:
         """A socket for an address that is about to be dialled, so that a second DNS answer cannot slip past."""
