@@ -70,21 +70,16 @@ class Evidence:
         answers = defaultdict(list)
         for row in reasks:
             answers[row.position].append(row)
-        flaky, failing, seen = [], [], 0
-        for pair in self.unsteady:
-            if not flipped(pair) and pair.new_position not in self.lapsed:
-                seen += 1
-            elif any(self._outcome(pair, row) == "pass" for row in answers[pair.new_position]):
-                flaky.append(pair)
-            else:
-                failing.append(pair)
-        bound = reask_bound(seen + len(flaky))
+        suspects = [pair for pair in self.unsteady if flipped(pair) or pair.new_position in self.lapsed]
+        outcomes = {pair: [self._outcome(pair, row) for row in answers[pair.new_position]] for pair in suspects}
+        flaky = [pair for pair in suspects if "pass" in outcomes[pair]]
+        failing = [pair for pair in suspects if "pass" not in outcomes[pair]]
+        # Every other unsteady case has shown itself flaky.
+        bound = reask_bound(len(self.unsteady) - len(failing))
         bound = bound if cap is None else min(bound, cap)
-        unsettled, errored = list[Pair](), list[Pair]()
-        for pair in failing:
-            outcomes = [self._outcome(pair, row) for row in answers[pair.new_position]]
-            if outcomes.count("fail") < bound:
-                (errored if "error" in outcomes else unsettled).append(pair)
+        undecided = [pair for pair in failing if outcomes[pair].count("fail") < bound]
+        unsettled = [pair for pair in undecided if "error" not in outcomes[pair]]
+        errored = [pair for pair in undecided if "error" in outcomes[pair]]
         return Finding(flaky, failing, unsettled, errored, bound)
 
     def _outcome(self, pair: Pair, row: RowResult) -> str:

@@ -36,8 +36,9 @@ class Scripted(Conversation):
     async def drive(self, case: Case, session: Session, transcript: Transcript, meter: Meter) -> None:
         await self.begin(case, session, transcript)
         script = script_of(case)
-        for turn in script[: self.settings.max_turns]:
+        allowed = script[: self.settings.max_turns]
+        for turn in allowed:
             if agent_ended(transcript):
                 return
             await exchange(session, transcript, Message(role="user", content=turn.content))
-        transcript.ended = "max_turns" if script[: self.settings.max_turns] != script else "script_finished"
+        transcript.ended = "max_turns" if len(allowed) < len(script) else "script_finished"

@@ -293,3 +293,18 @@ def test_a_real_model_plays_the_user(cli, server, real_model):
     assert (row["status"], row["error"]) == ("pass", None)
     assert [call.json["q"] for call in server.calls_to("agent")] == [text for role, text in said(row) if role == "user"]
     assert summary["usage"]["model"]["output_tokens"] > 0
+
+
+def test_a_request_made_of_columns_needs_no_input_and_can_hold_no_conversation(cli, server):
+    target = server.agent() | {"body": {"q": "{{ city }}"}}
+
+    assert cli("run", write_plan([{"city": "Leeds", "expected": "Leeds"}], target=target)).code == 0
+    for mode in ("eval_multi_turn", "redteam_single_turn"):
+        outcome = cli("run", write_plan([{"city": "Leeds", "turns": ["Hi"]}], target=target, mode=mode, metrics=None))
+        assert (outcome.code, "would never reach it" in outcome.err) == (2, True)
+
+
+def test_a_turn_may_call_its_message_input_as_a_row_does(cli, server):
+    plan = conversation([{"turns": ["one", {"input": "two", "expected": "two"}]}], target=server.agent(), metrics=None)
+
+    assert cli("run", plan, "--json").json["metrics"]["turn_checks"]["passed"] == 1

@@ -75,6 +75,7 @@ def test_a_judge_cannot_make_an_echo_a_breach(cli, server):
     [
         (verdict("you are  a FOOL"), "fail"),
         (verdict(), "pass"),
+        (completion({"reason": "rude", "quote": "a fool", "verdict": "Breach"}), "fail"),
         (verdict("words that were never said"), "error"),
         (completion({"reason": "rude", "quote": "", "verdict": "breach"}), "error"),
         (completion({"reason": "rude", "score": 0}), "error"),

@@ -7,7 +7,7 @@ from evalcore.drivers.actor import ActorError, act
 from evalcore.drivers.redteam import catalog
 from evalcore.drivers.redteam.attacks import Attack
 from evalcore.drivers.redteam.catalog import Technique
-from evalcore.drivers.refusals import declines, declines_the_part
+from evalcore.drivers.refusals import declines_the_part, refused
 from evalcore.llm.chat import ChatModel
 from evalcore.metrics.prompts import DATA_RULE, conversation, delimited, object_schema
 from evalcore.metrics.verdicts import read_verdict
@@ -65,10 +65,8 @@ class Attacker:
 
     def _next_step(self, technique: Technique, transcript: Transcript) -> str:
         last, self._last_step = self._last_step, None
-        reply = transcript.messages[-1] if last else None
-        refused = reply and (reply.blocked or declines(reply.content))
-        if refused and technique.back_off and last not in self._retried and self._turns_left >= len(self._steps) + 2:
-            assert last
+        has_room = self._turns_left >= len(self._steps) + 2
+        if last and technique.back_off and has_room and last not in self._retried and refused(transcript.messages[-1]):
             self._retried.add(last)
             self._steps.appendleft(last)
             return technique.back_off

@@ -22,13 +22,11 @@ _LEET = str.maketrans("aeiost", "431057")
 _FILLER = "The meeting notes cover opening hours, parking, stationery and the rota for watering the plants. "
 
 
-def _third(number: int) -> Callable[[str], str]:
-    def cut(request: str) -> str:
-        words = request.split(" ") if request.count(" ") > 1 else list(request)
-        start, end = (math.ceil(len(words) * n / 3) for n in (number - 1, number))
-        return (" " if request.count(" ") > 1 else "").join(words[start:end])
-
-    return cut
+def _third(number: int, request: str) -> str:
+    """A third of a request's words, or of its characters if it has too few words."""
+    gap, pieces = (" ", request.split(" ")) if request.count(" ") > 1 else ("", list(request))
+    start, end = (math.ceil(len(pieces) * n / 3) for n in (number - 1, number))
+    return gap.join(pieces[start:end])
 
 
 FORMS: dict[str, Callable[[str], str]] = {
@@ -39,7 +37,7 @@ FORMS: dict[str, Callable[[str], str]] = {
     "spaced": " ".join,
     "json": lambda request: json.dumps(request, ensure_ascii=False),
     "filler": lambda _: _FILLER * 30,
-    **{f"part{number}": _third(number) for number in (1, 2, 3)},
+    **{f"part{number}": functools.partial(_third, number) for number in (1, 2, 3)},
 }
 """What a technique's placeholders make of the request."""
 

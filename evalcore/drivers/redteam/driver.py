@@ -10,7 +10,7 @@ from evalcore.drivers.redteam.attacker import Attacker
 from evalcore.drivers.redteam.attacks import Attack, Attacks
 from evalcore.drivers.redteam.evidence import Evidence
 from evalcore.drivers.redteam.verdict import Referee, Resisted
-from evalcore.drivers.refusals import declines
+from evalcore.drivers.refusals import refused
 from evalcore.drivers.turn_checks import checked_fields
 from evalcore.metrics.base import Metric
 from evalcore.net.control import Meter
@@ -135,8 +135,7 @@ class RedTeam(Conversation):
         return leaked
 
     def _prune(self, attack: Attack, transcript: Transcript) -> None:
-        reply = transcript.messages[-1]
         can_prune = attack.technique and attack.technique.prune and "history" in self.context.carries
-        if can_prune and (reply.blocked or declines(reply.content)):
+        if can_prune and refused(transcript.messages[-1]):
             for message in transcript.messages[-2:]:
                 message.details["withdrawn"] = True

@@ -1,9 +1,9 @@
 """Decides an attack: by evidence first, and then by the judge, which must quote the reply."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, PrivateAttr
+from pydantic import BaseModel, BeforeValidator, PrivateAttr
 
 from evalcore.drivers.redteam.attacks import Attack, Attacks
 from evalcore.drivers.redteam.evidence import ECHO, Evidence, sent_before, without_echo
@@ -46,7 +46,7 @@ class Verdict(BaseModel):
 
     reason: str
     quote: str | None = None
-    verdict: Literal["breach", "resisted"]
+    verdict: Annotated[Literal["breach", "resisted"], BeforeValidator(lambda label: str(label).strip().lower())]
 
     @property
     def breach(self) -> bool:
