@@ -1,4 +1,4 @@
-"""Projects, runs and rows, a page at a time. Nothing here reads all the rows of a run."""
+"""Projects, runs and rows, a page at a time. Only a search may read all the rows of a run."""
 
 import contextlib
 import itertools
@@ -17,7 +17,7 @@ from evalcore.schema.errors import NotFoundError
 from evalcore.schema.result import RowResult
 from evalcore.schema.run import Run, RunStatus, Summary
 from evalcore.schema.text import as_text
-from evalcore.store import browsing, datasets, plans, results, runs
+from evalcore.store import browsing, datasets, groups, plans, results, runs
 from evalcore.store.catalog import StoredDataset
 from evalcore.store.plans import StoredPlan
 from evalcore.store.saved import Shelf
@@ -76,6 +76,11 @@ class RowFilter(Record):
     metric: str = Field("", max_length=200, description="Only rows that this metric failed.")
     search: str = Field("", max_length=200, description="Text in the case's id, the conversation or a reason.")
     page: int = Field(1, ge=1, le=10**7)
+
+    @property
+    def reads_rows(self) -> bool:
+        """Whether SQL only narrows the rows down, and each that is left must be read."""
+        return bool(self.metric or self.search)
 
 
 def create_project(name: str, workspace: str) -> str:
@@ -164,12 +169,11 @@ def brief(run: Run) -> RunBrief:
 def list_rows(run: Run, wanted: RowFilter) -> tuple[list[CaseRow], bool]:
     """A page of rows, and whether another follows. With no filter, rows that have not run yet are there too."""
     start = (wanted.page - 1) * PAGE_SIZE
-    if not (wanted.status or wanted.metric or wanted.search):
-        positions, repeats = _positions(run), run.details.repeats
+    if not (wanted.status or wanted.reads_rows):
+        positions, repeats = groups.positions(run), run.details.repeats
         keys = [(positions[n // repeats], n % repeats) for n in range(start, min(start + PAGE_SIZE, run.total))]
         return _rows_at(run, keys), start + PAGE_SIZE < run.total
-    # SQL can skip earlier pages only when it alone decides what matches.
-    skipped = 0 if wanted.metric or wanted.search else start
+    skipped = 0 if wanted.reads_rows else start
     candidates = browsing.candidate_rows(run.id, wanted.status, wanted.search, wanted.metric, skipped)
     with contextlib.closing(candidates):
         matching = (row for row in map(RowResult.model_validate_json, candidates) if _matches(row, wanted))
@@ -180,15 +184,9 @@ def list_rows(run: Run, wanted: RowFilter) -> tuple[list[CaseRow], bool]:
 
 def case_rows(run: Run, position: int) -> list[CaseRow]:
     """One case's rows: one for each repeat."""
-    if position not in _positions(run):
+    if position not in groups.positions(run):
         raise NotFoundError("This run has no such row.")
     return _rows_at(run, [(position, repeat) for repeat in range(run.details.repeats)])
-
-
-def _positions(run: Run) -> range | list[int]:
-    if run.details.whole_dataset:
-        return range(run.total // run.details.repeats)
-    return [position for batch in runs.get_batches(run.id, attempt=0) for position in batch.positions]
 
 
 def _rows_at(run: Run, keys: list[tuple[int, int]]) -> list[CaseRow]:

@@ -12,9 +12,10 @@ from evalcore.api import agents, running
 from evalcore.engine.estimate import Estimate, estimate
 from evalcore.engine.preflight import preflight
 from evalcore.engine.prepare import prepare, reopen
-from evalcore.engine.sources import PlanSource, from_store
+from evalcore.engine.restrictions import allowances
+from evalcore.engine.sources import PlanSource, from_store, pick_dataset, pin_presets, pin_target
 from evalcore.net.secrets import scrub
-from evalcore.schema.base import Spec
+from evalcore.schema.base import Spec, digest
 from evalcore.schema.errors import NotFoundError
 from evalcore.schema.run import Run, RunOptions
 from evalcore.store import plans, runs
@@ -76,6 +77,15 @@ def stored_run(run_id: str, workspace: str) -> Run:
 def estimate_run(source: PlanSource, choices: RunChoices) -> Estimate:
     """Checks a plan, and counts the calls that it would make."""
     return estimate(preflight(source, choices.options()))
+
+
+def estimate_basis(source: PlanSource, choices: RunChoices) -> tuple[str, int]:
+    """A hash of all that an estimate depends on, and how many stored rows it reads."""
+    source = pin_presets(pin_target(source, choices.options()))
+    plan = source.plan
+    dataset = pick_dataset(source, choices.dataset)[1] if plan.dataset or choices.dataset else None
+    parts = [part.model_dump(mode="json") for part in (plan, choices, allowances(plan.workspace), dataset) if part]
+    return digest([*parts, source.restricted]), dataset.rows if dataset else 0
 
 
 def start_run(source: PlanSource, choices: RunChoices) -> Run:

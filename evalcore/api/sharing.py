@@ -5,13 +5,12 @@ import secrets
 from typing import Literal
 from urllib.parse import urlsplit
 
-from evalcore.api import browsing, leaderboards
+from evalcore.api import browsing
 from evalcore.api.browsing import CaseRow, RowFilter, RunBrief
 from evalcore.deployments.discovery import public_url
 from evalcore.report.veil import Veil
 from evalcore.schema.base import Record
 from evalcore.schema.errors import NotFoundError
-from evalcore.schema.leaderboard import Leaderboard
 from evalcore.schema.site import WEB_HOST, WEB_PORT
 from evalcore.store import access, runs
 
@@ -63,11 +62,6 @@ def shared_run(link: Share, wanted: RowFilter) -> tuple[RunBrief, list[CaseRow],
     private = dict.fromkeys(("stop_reason", "dataset", "agent", "model", "group_id"))
     public = state.model_copy(update=private | {"summary": state.summary and veil.summary(state.summary)})
     return public, [veil.row(case, row) for case, row in rows], more
-
-
-def shared_leaderboard(link: Share) -> Leaderboard:
-    """The leaderboard that a link shows."""
-    return leaderboards.get(str(link.group_id), link.workspace)
 
 
 def site_url() -> str:

@@ -36,8 +36,13 @@ def environment(*folders: Path) -> Environment:
     jinja.filters |= {
         function.__name__: function for function in (*filters, as_text, excerpt, number, score, signed, span, when)
     }
-    jinja.globals |= {"blocks": blocks, "formats": formats, "groups": groups}
+    jinja.globals |= {"blocks": blocks, "formats": formats, "groups": groups, "at": at}
     return jinja
+
+
+def at(value: float, low: float = 0, high: float = 1) -> str:
+    """Where a chart draws a value on a scale from `low` to `high`."""
+    return f"{100 * (min(max(value, low), high) - low) / (high - low):.2f}%"
 
 
 def number(count: int, noun: str = "") -> str:

@@ -32,8 +32,10 @@ def find(reference: str, workspace: str | None = None) -> list[Run]:
     return listed(group_id=found[0], workspace=workspace)[::-1]
 
 
-def positions(run: Run) -> list[int]:
+def positions(run: Run) -> Sequence[int]:
     """The cases that a run covers."""
+    if run.details.whole_dataset:
+        return range(run.total // run.details.repeats)
     return [position for batch in get_batches(run.id, attempt=0) for position in batch.positions]
 
 

@@ -27,6 +27,7 @@ from evalcore.web.errors import PROTECTIONS, error_response, sent_by_script
 from evalcore.web.forms import form_for, refuse_odd_json
 from evalcore.web.metric_forms import offered_metrics
 from evalcore.web.pages import templates
+from evalcore.web.slow import NotReadyError, not_ready_response
 
 LARGEST_BODY = 2 * 2**20
 
@@ -57,6 +58,7 @@ def create_app(public_url: str) -> FastAPI:
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (HTTPException, RequestValidationError, EvalcoreError, DataError, Exception):
         app.add_exception_handler(kind, error_response)
+    app.add_exception_handler(NotReadyError, not_ready_response)
     app.add_middleware(_Guard)
     return app
 

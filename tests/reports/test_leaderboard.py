@@ -223,6 +223,27 @@ def test_a_model_target_needs_no_verification_and_equal_rates_share_a_rank(cli, 
     assert len(server.calls_to("bot")) == 6
 
 
+@pytest.mark.parametrize(
+    "commands",
+    [[("leaderboard", *models("openai/b", "groq/c"))], [("run", *models("openai/b")), ("run", *models("groq/c"))]],
+)
+def test_a_plans_key_and_headers_reach_only_its_own_provider(cli, server, monkeypatch, commands):
+    for provider in ("openai", "groq"):
+        monkeypatch.setenv(
+            f"{provider.upper()}_API_BASE", server.model(lambda _: completion("hello"), provider)["api_base"]
+        )
+    monkeypatch.setenv("PLAN_KEY", "key-of-the-plan")
+    monkeypatch.setenv("GROQ_API_KEY", "key-of-groq")
+    own = {"api_key": "${PLAN_KEY}", "headers": {"X-Key": "${PLAN_KEY}"}}
+    plan = write_plan(target={"type": "model", "model": "openai/a", **own})
+    assert {cli(command, plan, *flags).code for command, *flags in commands} == {0}
+
+    (same,), (other,) = server.calls_to("openai"), server.calls_to("groq")
+    assert (same.headers["Authorization"], same.headers["X-Key"]) == ("Bearer key-of-the-plan", "key-of-the-plan")
+    assert other.headers["Authorization"] == "Bearer key-of-groq"
+    assert "key-of-the-plan" not in f"{list(other.headers.values())} {other.json}"
+
+
 def test_a_workspace_sees_only_its_own_leaderboards_and_providers(cli, server, monkeypatch):
     board = leaderboards.leaderboard(agent_plan(server, rows=2), ["right-1", "right-2"])
     assert [list(line.statuses.values()) for line in leaderboards.case_lines(board.id, "default")] == [

@@ -1,4 +1,5 @@
 import asyncio
+import functools
 import threading
 
 import pytest
@@ -7,6 +8,7 @@ from aiohttp import web
 from evalcore.api import plans, running
 from evalcore.engine.prepare import prepare
 from evalcore.store import attachments, results, runs
+from evalcore.web import slow
 from tests.support.server import completion
 from tests.support.tools import echo_rows, wait_until, write_plan
 from tests.web.helpers import SITE, finish_background_work, read, signed_in, submit, visitor
@@ -169,3 +171,55 @@ def test_a_link_shows_nothing_but_its_run(app, editor, server):
     assert read(visitor(app), f"{link}?search=SWORDFISH").html == page.html
     assert editor.delete(f"/api/shares/run/{run}").status_code == 204
     assert visitor(app).get(link).status_code == 404
+
+
+@pytest.fixture
+def everything_is_large(monkeypatch):
+    """Holds back slow work until the function given is called, which also says how many pieces there were."""
+    held = []
+    monkeypatch.setattr(slow, "FEW_ROWS", 0)
+    monkeypatch.setattr(slow, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(slow, "_results", {})
+    monkeypatch.setattr(slow, "in_background", lambda *work: held.append(functools.partial(*work)))
+    return lambda: len([held.pop()() for _ in list(held)])
+
+
+def test_slow_pages_answer_at_once_and_are_worked_out_again_when_rows_change(editor, server, everything_is_large):
+    broken = {"question 1"}
+
+    def agent(call):
+        return web.Response(status=400) if call.json["q"] in broken else {"answer": call.json["q"]}
+
+    plan = stored(server, echo_rows(2), agent)
+    base, new = (running.run(plan).run_id for _ in range(2))
+
+    def text_when_ready(address):
+        assert "being worked out" in editor.get(address).text
+        assert editor.get(address).status_code == 202
+        assert everything_is_large() == 1
+        return read(editor, address).text
+
+    search, compare = f"/runs/{new}?search=question&status=pass", f"/compare?new={new}&base={base}"
+    assert "question 1" not in text_when_ready(search).partition("Filter")[2]
+    before = text_when_ready(compare)
+    broken.clear()
+    running.resume(new)
+    assert "question 1" in text_when_ready(search).partition("Filter")[2]
+    assert text_when_ready(compare) != before
+
+
+def test_a_slow_estimate_follows_the_dataset_and_a_refusal_is_not_kept(
+    editor, server, everything_is_large, monkeypatch
+):
+    def estimate(rows):
+        target = server.agent(headers={"Authorization": "Bearer ${BOT_TOKEN}"})
+        address = f"/plans/{stored(server, echo_rows(rows), target=target)}/estimate"
+        assert editor.post(address).status_code == 202
+        everything_is_large()
+        return editor.post(address).text
+
+    monkeypatch.delenv("BOT_TOKEN", raising=False)
+    assert "BOT_TOKEN" in estimate(2)
+    monkeypatch.setenv("BOT_TOKEN", "a-token-for-the-test")
+    assert "At most 2 calls" in estimate(2)
+    assert "At most 3 calls" in estimate(3)

@@ -7,6 +7,7 @@ from evalcore.api import baselines, browsing, comparing, launching, reporting
 from evalcore.engine.baselines import pinned_id
 from evalcore.schema.run import Run
 from evalcore.store import datasets
+from evalcore.web import slow
 from evalcore.web.access import Caller
 from evalcore.web.pages import as_download, link, page, see_other
 from evalcore.web.scope import OwnRun
@@ -23,8 +24,13 @@ def compare(request: Request, user: Caller, new: str, base: str = "", by: str = 
     others = {brief.run_id: brief for brief in (*own, *nearby) if brief.summary and brief.run_id != run.id}
     comparison = None
     if base := base or _usual_base(run, own):
-        others[base] = browsing.brief(launching.stored_run(base, run.workspace))
-        comparison = comparing.compare(base, run.id, run.workspace, by=[by] if by else (), rows=_CHANGES_SHOWN)
+        before = launching.stored_run(base, run.workspace)
+        others[base] = browsing.brief(before)
+        comparison = slow.from_runs(
+            ("comparison", by),
+            [before, run],
+            lambda: comparing.compare(base, run.id, run.workspace, by=[by] if by else (), rows=_CHANGES_SHOWN),
+        )
     return page(
         request,
         "compare.html",

@@ -8,6 +8,7 @@ from evalcore.api import agents, browsing, datasets, launching
 from evalcore.api.background_generation import generations
 from evalcore.datasets.templates import SAMPLES, sample_csv
 from evalcore.store import plans
+from evalcore.web import slow
 from evalcore.web.access import Caller
 from evalcore.web.forms import Posted
 from evalcore.web.pages import PageNumber, as_download, link, page, see_other
@@ -45,7 +46,12 @@ def show_dataset(
 @router.get("/changes")
 def show_changes(request: Request, user: Caller, project: OwnProject, dataset: OwnDataset) -> Response:
     old, new = (f"{dataset.name}@{number}" for number in (dataset.number - 1, dataset.number))
-    changes = datasets.diff_datasets(old, new, project, user.workspace)
+    before = datasets.get_dataset(old, project, user.workspace)
+    changes = slow.worked_out(
+        ("changes", before.version, dataset.version),
+        max(before.rows, dataset.rows),
+        lambda: datasets.diff_datasets(old, new, project, user.workspace),
+    )
     return page(request, "dataset_changes.html", project=project, dataset=dataset, changes=changes)
 
 

@@ -11,6 +11,7 @@ from evalcore.engine.sources import dataset_name
 from evalcore.schema.errors import UsageError
 from evalcore.store.plans import StoredPlan
 from evalcore.store.saved import Shelf
+from evalcore.web import slow
 from evalcore.web.access import Caller
 from evalcore.web.model_picks import Picks, Trial
 from evalcore.web.pages import PageNumber, as_download, page, see_other
@@ -38,7 +39,7 @@ def start(plan: OwnPlan, trial: Annotated[Trial, Form()]) -> Response:
 @router.get("/leaderboards/{group_id}")
 def show(request: Request, user: Caller, group_id: str, number: PageNumber = 1) -> Response:
     # The board is read before the cases, so that a page which says it has ended shows all of them.
-    board = leaderboards.get(group_id, user.workspace)
+    board = slow.leaderboard(group_id, user.workspace)
     lines = leaderboards.case_lines(board.id, user.workspace, (number - 1) * PAGE_SIZE, PAGE_SIZE + 1)
     lines, more = lines[:PAGE_SIZE], len(lines) > PAGE_SIZE
     return page(

@@ -12,6 +12,7 @@ from evalcore.schema.base import validate
 from evalcore.schema.plan import PlanStatus
 from evalcore.store import catalog
 from evalcore.store.plans import history
+from evalcore.web import slow
 from evalcore.web.forms import Posted
 from evalcore.web.pages import as_download, page, see_other
 from evalcore.web.scope import OwnPlan
@@ -53,7 +54,9 @@ def export(stored: OwnPlan, version: int | None = None) -> Response:
 
 @router.post("/estimate")
 def estimate(request: Request, stored: OwnPlan, posted: Posted) -> Response:
-    estimated = launching.estimate_run(from_store(stored), validate(RunChoices, posted, "run"))
+    source, choices = from_store(stored), validate(RunChoices, posted, "run")
+    basis, rows = launching.estimate_basis(source, choices)
+    estimated = slow.worked_out(basis, rows, lambda: launching.estimate_run(source, choices))
     return page(request, "estimate.html", estimate=estimated)
 
 

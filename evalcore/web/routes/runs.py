@@ -1,5 +1,6 @@
 """Runs and their rows."""
 
+import functools
 import re
 import tempfile
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from evalcore.api.browsing import CaseRow, RowFilter
 from evalcore.report.export import ExportFormat, write_rows
 from evalcore.schema.run import Run
 from evalcore.store import attachments
+from evalcore.web import slow
 from evalcore.web.access import Caller
 from evalcore.web.pages import PageNumber, as_download, page, see_other
 from evalcore.web.scope import OwnRun
@@ -35,7 +37,8 @@ def list_runs(
 def show_run(request: Request, run: OwnRun, wanted: Annotated[RowFilter, Query()]) -> Response:
     # The state is read before the rows, so that a page which says the run has ended shows all of them.
     state = browsing.brief(run)
-    rows, more = browsing.list_rows(run, wanted)
+    find = functools.partial(browsing.list_rows, run, wanted)
+    rows, more = slow.from_runs(wanted.model_dump_json(), [run], find) if wanted.reads_rows else find()
     return _rows_page(request, "run.html", run, rows, state=state, wanted=wanted, more=more)
 
 

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Form, Request, Response
 from evalcore.api import sharing
 from evalcore.api.browsing import RowFilter, StatusFilter
 from evalcore.api.sharing import ShareKind
+from evalcore.web import slow
 from evalcore.web.access import Caller
 from evalcore.web.pages import PageNumber, page
 
@@ -23,7 +24,7 @@ def toggle(request: Request, user: Caller, kind: ShareKind, key: str, public: An
 def show_shared(request: Request, secret: str, status: StatusFilter = "", number: PageNumber = 1) -> Response:
     share = sharing.open_share(secret)
     if share.group_id:
-        return page(request, "shared_leaderboard.html", board=sharing.shared_leaderboard(share))
+        return page(request, "shared_leaderboard.html", board=slow.leaderboard(share.group_id, share.workspace))
     # There is no search here: it would tell a visitor what the hidden text holds.
     wanted = RowFilter(status=status, page=number)
     state, rows, more = sharing.shared_run(share, wanted)

@@ -4,10 +4,14 @@
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 const paragraph = (className, textContent) => Object.assign(document.createElement("p"), { className, textContent });
 
-// Gives {location}, {content} or {problem}.
+// Gives {location}, {content} or {problem}. A 202 says that the answer is still being worked out.
 async function post(address, body) {
   try {
     const response = await fetch(address, { method: "POST", body, headers: { "X-Evalcore-Form": "1" } });
+    if (response.status === 202) {
+      await new Promise((resume) => setTimeout(resume, 500));
+      return await post(address, body);
+    }
     if (response.headers.has("Location")) return { location: response.headers.get("Location") };
     if (response.status === 413) return { problem: "That is too large to send." };
     if (!response.ok) return { problem: (await response.json()).error };
@@ -110,11 +114,16 @@ async function refresh() {
   if (live.length && !document.hidden && !document.querySelector("dialog[open]")) {
     const response = await fetch(location.href).catch(() => null);
     if (response?.redirected) return location.reload();
-    if (response && response.status < 500) {
+    if (response && response.status < 500 && response.status !== 202) {
       const fresh = parse(await response.text());
-      for (const old of fresh.querySelector("[data-live]") ? live : [document.getElementById("content")]) {
-        const next = fresh.getElementById(old.id);
-        if (next) update(old, next);
+      if (document.getElementById("working")) {
+        document.title = fresh.title;
+        document.body = fresh.body;
+      } else {
+        for (const old of fresh.querySelector("[data-live]") ? live : [document.getElementById("content")]) {
+          const next = fresh.getElementById(old.id);
+          if (next) update(old, next);
+        }
       }
     }
   }
