@@ -8,6 +8,7 @@ from pathlib import Path
 
 from evalcore.api.running import Engine, OnProgress, carry_out, replacing, show
 from evalcore.cli.app import print_json
+from evalcore.engine.outline import outline_if_long
 from evalcore.engine.progress import Progress
 from evalcore.schema.errors import EvalcoreError, UsageError
 from evalcore.schema.run import Run, Summary
@@ -27,7 +28,7 @@ def carry_out_live(run: Run, engine: Engine | None) -> Summary:
         with _progress_bar() as on_progress, contextlib.redirect_stdout(sys.stderr):
             return carry_out(run, engine, on_progress)
     except KeyboardInterrupt:
-        return show(run.id)
+        return outline_if_long(run) or show(run.id)
 
 
 def present(summary: Summary, *, as_json: bool, rows_shown: int = PROBLEM_ROWS_SHOWN) -> None:

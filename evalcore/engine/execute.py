@@ -10,6 +10,7 @@ from functools import partial
 from evalcore.engine import worker
 from evalcore.engine.finalize import finalize
 from evalcore.engine.ledger import TakenOverError
+from evalcore.engine.outline import outline_if_long
 from evalcore.net.secrets import scrub
 from evalcore.schema.errors import StoreError
 from evalcore.schema.run import Run, Summary
@@ -41,7 +42,8 @@ def execute(run: Run, batches: Batches, finish: Callable[[str], Summary | list[i
     except BaseException as error:
         # What went wrong first is what the person needs to read.
         with contextlib.suppress(Exception):
-            if _still_ours(run) and runs.get(run.id).stop_status:
+            in_a_hurry = isinstance(error, KeyboardInterrupt) and outline_if_long(run)
+            if _still_ours(run) and runs.get(run.id).stop_status and not in_a_hurry:
                 finalize(run.id)
         if isinstance(error, StoreError):
             raise StoreError(f"{error}\nSaved rows are kept. Once that is mended: evalcore resume {run.id}") from None

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import time
+import warnings
 from collections.abc import AsyncIterator
 from functools import partial
 
@@ -149,6 +150,8 @@ class Worker:
             self._fail(error)
 
     def _cancel_cases(self) -> None:
+        # A metric that is cancelled before its first step has rightly never run.
+        warnings.filterwarnings("ignore", r"coroutine '(_awaited|.*\.measure)' was never awaited")
         for task in self._cases:
             if not task.cancelling():
                 task.cancel()

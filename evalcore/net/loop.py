@@ -5,6 +5,7 @@ plain asyncio objects, shared by every batch and run in the process, and callers
 """
 
 import asyncio
+import atexit
 import contextvars
 import sys
 import threading
@@ -24,7 +25,9 @@ def submit(work: Coroutine[Any, Any, T]) -> Future[T]:
     with _lock:
         if _loop is None:
             _loop = _new_loop()
-            threading.Thread(target=_loop.run_forever, name="evalcore-calls", daemon=True).start()
+            thread = threading.Thread(target=_loop.run_forever, name="evalcore-calls", daemon=True)
+            thread.start()
+            atexit.register(_stop, _loop, thread)
     return asyncio.run_coroutine_threadsafe(work, _loop)
 
 
@@ -60,6 +63,12 @@ async def in_daemon_thread(function: Callable[[], T]) -> T:
 def exit_as_error(error: SystemExit) -> RuntimeError:
     """What to raise in place of a user's `sys.exit`, which would end the shared loop."""
     return RuntimeError(f"the function called sys.exit({error.code})")
+
+
+def _stop(loop: asyncio.AbstractEventLoop, thread: threading.Thread) -> None:
+    # A uvloop timer that fires once the interpreter is gone crashes the process, and changes its exit code.
+    loop.call_soon_threadsafe(loop.stop)
+    thread.join(1)
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:

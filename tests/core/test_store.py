@@ -113,6 +113,22 @@ def test_an_interrupt_ends_calls_that_hang_and_says_how_to_resume(server, interr
     assert "Traceback" not in err
 
 
+def test_an_interrupt_of_a_long_run_only_counts_its_rows(cli, server, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    plan = write_plan([*echo_rows(2), {"input": "a", "expected": "b"}], target=server.agent())
+    with monkeypatch.context() as patched:
+        patched.setattr("evalcore.engine.outline.MOST_ROWS_ADDED_UP_AT_ONCE", 2)
+        patched.setattr("evalcore.engine.execute.finalize", interrupt)
+        outcome = cli("run", plan, "--json")
+
+    shown = [outcome.json[key] for key in ("status", "passed", "failed", "cost_usd", "metrics")]
+    assert (outcome.code, shown, "evalcore resume" in outcome.err) == (3, ["interrupted", 2, 1, None, {}], True)
+    assert evalcore.show("latest").metrics["exact_match"].passed == 2
+    assert (cli("resume", "latest").code, len(server.calls_to("agent"))) == (1, 3)
+
+
 def test_a_home_that_cannot_be_written_gives_a_clear_error(cli, tmp_path):
     (tmp_path / "file").touch()
     os.environ["EVALCORE_HOME"] = str(tmp_path / "file" / "home")
