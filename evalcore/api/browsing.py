@@ -109,7 +109,8 @@ def projects(workspace: str, project: str | None = None, *, archived: bool = Fal
         plan, past = stored.get(key), history[key]
         if archived or not plan or plan.status != "archived":
             latest = brief(past[-1]) if past else None
-            standing = PlanStanding(name=key[1], stored=plan, latest=latest, trend=trend_of(past))
+            trend = [run.summary for run in past if run.summary and run.status == "completed" and run.is_regular]
+            standing = PlanStanding(name=key[1], stored=plan, latest=latest, trend=trend)
             standings.setdefault(key[0], []).append(standing)
     return standings
 
@@ -118,16 +119,6 @@ def own_datasets(project: str, workspace: str) -> list[StoredDataset]:
     """A project's datasets, without those that only gather an agent's tests."""
     gathered = {tests_name(agent.name) for agent in Shelf("agent", workspace, project).all()}
     return [dataset for dataset in list_datasets(project, workspace) if dataset.name not in gathered]
-
-
-def trend_of(past: list[Run]) -> list[Summary]:
-    """The runs whose pass rates belong on one line: complete ones, of a whole dataset."""
-    whole = (run for run in past if run.status == "completed" and run.details.whole_dataset and not run.group_id)
-    return [
-        run.summary
-        for run in whole
-        if run.summary and not (run.details.options.rescore_of or run.details.imported_from)
-    ]
 
 
 def list_runs(

@@ -14,9 +14,11 @@ from evalcore.engine.restrictions import allowances
 from evalcore.engine.sources import PlanLike, resolve
 from evalcore.engine.standings import leaderboard_of
 from evalcore.engine.verification import MOST_MODELS, Lineup, SampleRequest, known_models
-from evalcore.llm.providers import provider_names
+from evalcore.llm.providers import key_variable, provider_names
+from evalcore.net.guard import allow_command
 from evalcore.report.blocks import title_of
 from evalcore.schema.base import validate
+from evalcore.schema.connection import ModelSpec
 from evalcore.schema.errors import EvalcoreError, UsageError
 from evalcore.schema.leaderboard import CaseLine, Leaderboard, LeaderboardBrief, ModelChoice, Verification
 from evalcore.schema.run import Run, RunOptions
@@ -70,10 +72,11 @@ def line_up(plan: PlanLike, models: Sequence[str], workspace: str | None = None,
             *(host for hosts in allowances(workspace).credentials.values() for host in hosts),
         }
         for model in lineup.models:
-            if not opened & set(names := provider_names(target.model_copy(update={"model": model}))):
+            asked = ModelSpec(model=model)
+            if not opened & set(names := provider_names(asked)):
+                command = allow_command(f"credential {key_variable(asked) or 'NAME'} --host {names[0]}", workspace)
                 raise UsageError(
-                    f"{model}: no credential is declared for {names[0]}; "
-                    f"an operator can declare one with: evalcore allow credential NAME --host {names[0]}"
+                    f"{model}: no credential is declared for {names[0]}; an operator can declare one with: {command}"
                 )
     return lineup
 

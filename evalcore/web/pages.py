@@ -10,6 +10,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from markupsafe import Markup, escape
 
 from evalcore.api.sharing import is_local, share_of
+from evalcore.net.guard import allow_command
 from evalcore.report import blocks
 from evalcore.report.templating import environment
 from evalcore.schema.case import Case
@@ -54,4 +55,4 @@ def case_parts(case: Case) -> list[blocks.Block]:
 templates = environment(Path(__file__).with_name("templates"))
 templates.add_extension("jinja2.ext.do")
 templates.filters["with_code"] = with_code
-templates.globals |= {"link": link, "share_of": share_of, "is_local": is_local, "case_parts": case_parts}
+templates.globals |= {function.__name__: function for function in (link, share_of, is_local, case_parts, allow_command)}

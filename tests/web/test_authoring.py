@@ -1,4 +1,5 @@
 import json
+import shlex
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ from evalcore.store import runs
 from evalcore.web.forms import read_form
 from tests.support.server import completion
 from tests.support.tools import write_plan
-from tests.web.helpers import Page, finish_background_work, program, read, submit
+from tests.web.helpers import Page, finish_background_work, program, read, signed_in, submit
 
 CSV = b"input,expected\nhello,hello\n"
 
@@ -203,3 +204,15 @@ def test_any_post_is_read_or_refused_with_advice(posted):
     except UsageError:
         return
     assert json.dumps(data)
+
+
+def test_a_newcomer_is_told_what_the_operator_must_type_and_it_works(app, cli, server):
+    newcomer = signed_in(app, "team a")
+    submit(newcomer, "/projects", {"name": "p"})
+    url = server.on("/agent", lambda _: {"response": "Hello!"}).replace("127.0.0.1", "localhost")
+    form = {"target.type:text": "agent", "target.url:text": url}
+    command = "evalcore allow network 127.0.0.1 --workspace 'team a'"
+    assert command in read(newcomer, "/agents/new?project=p").text
+    assert command in Page(newcomer.post("/agents/check?project=p", data=form)).text
+    assert cli(*shlex.split(command)[1:]).code == 0
+    assert "The agent answered" in newcomer.post("/agents/check?project=p", data=form).text

@@ -22,10 +22,12 @@ async function post(address, body) {
   }
 }
 
-function showProblem(form, message) {
+function showProblem(form, button, message) {
   const problem = Object.assign(paragraph("notice bad sent", message), { role: "alert" });
   const actions = form.querySelector(":scope > .actions");
-  if (actions) actions.before(problem);
+  const into = document.getElementById(button?.dataset.into ?? form.dataset.into);
+  if (into) into.replaceChildren(problem);
+  else if (actions) actions.before(problem);
   else form.append(problem);
   problem.scrollIntoView({ block: "nearest" });
 }
@@ -56,7 +58,7 @@ document.addEventListener("submit", async (event) => {
   const answer = await post(address, body);
   form.ariaBusy = null;
   if (answer.location) location.assign(answer.location);
-  else if (answer.problem) showProblem(form, answer.problem);
+  else if (answer.problem) showProblem(form, button, answer.problem);
   else showAnswer(form, button, answer.content);
   if ("auto" in form.dataset && `${[...body]}` !== `${[...new FormData(form)]}`) form.requestSubmit();
 });
