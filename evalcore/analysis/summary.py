@@ -18,8 +18,9 @@ class Tally:
 
     def __init__(self, run: Run, plan: Plan) -> None:
         self._run, self._plan = run, plan
-        self._counts = Counter[str]()
-        self._scores = Counter[tuple[str, str]]()
+        # A Counter takes twice as long to add to, and these change many times a row.
+        self._counts = defaultdict[str, int](int)
+        self._scores = defaultdict[tuple[str, str], int](int)
         self._sums: dict[str, float] = defaultdict(float)
         self._tokens = Counter[tuple[Role, str]]()
         self._costs: dict[Role, float | None] = {}
@@ -42,7 +43,8 @@ class Tally:
             self._by_case[row.position] = (passed + (row.status == "pass"), scored + 1)
         for name, score in row.scores.items():
             self._scores[name, score.status] += 1
-            self._scores[name, "cached"] += score.cached
+            if score.cached:
+                self._scores[name, "cached"] += 1
             self._sums[name] += score.score or 0
         for reply in row.transcript.replies if row.replied else ():
             if reply.latency_ms is not None:
