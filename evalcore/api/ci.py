@@ -1,16 +1,13 @@
-"""What a CI job needs: JUnit, a Markdown summary, and a workflow to start from."""
+"""What a CI job needs: JUnit and a Markdown summary."""
 
 from pathlib import Path
 
 from evalcore.api.running import replacing
-from evalcore.api.workflows import write_workflow
 from evalcore.engine.finalize import summary_of
 from evalcore.report.junit import write_junit
 from evalcore.report.markdown import summary_markdown
 from evalcore.report.problems import problem_rows
 from evalcore.store import results, runs
-
-__all__ = ["junit", "markdown", "write_workflow"]
 
 
 def junit(run: str, output: str | Path, workspace: str | None = None) -> None:

@@ -3,13 +3,13 @@
 import json
 import os
 import re
-import subprocess
 from importlib import metadata, resources
 from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
 
 from evalcore.api.running import replacing
+from evalcore.engine.git import ask_git
 from evalcore.engine.sources import read_document
 from evalcore.schema.errors import UsageError
 from evalcore.schema.references import variables_in
@@ -20,7 +20,7 @@ CiKind = Literal["github", "gitlab"]
 def write_workflow(kind: CiKind, folder: Path, plan_file: str) -> Path:
     """Writes a workflow for a plan in `folder`, at the root of the repository that holds it. Nothing is replaced."""
     plan = (folder / plan_file).resolve()
-    root = Path(_git(folder, "rev-parse", "--show-toplevel") or folder)
+    root = Path(ask_git(folder, "rev-parse", "--show-toplevel") or folder)
     path = root / (".github/workflows/evalcore.yml" if kind == "github" else ".gitlab-ci.yml")
     advice = ""
     if kind == "gitlab" and path.exists() and "evalcore run" not in path.read_text(encoding="utf-8"):
@@ -46,8 +46,8 @@ def write_workflow(kind: CiKind, folder: Path, plan_file: str) -> Path:
 
 
 def _default_branch(folder: Path) -> str:
-    remote = _git(folder, "symbolic-ref", "--short", "refs/remotes/origin/HEAD").removeprefix("origin/")
-    local = _git(folder, "branch", "--list", "--format=%(refname:short)", "main", "master").split()
+    remote = ask_git(folder, "symbolic-ref", "--short", "refs/remotes/origin/HEAD").removeprefix("origin/")
+    local = ask_git(folder, "branch", "--list", "--format=%(refname:short)", "main", "master").split()
     return remote or min(local, default="main")
 
 
@@ -59,11 +59,3 @@ def _installed_from() -> str | None:
         return None
     public = url if url.scheme == "ssh" else url._replace(netloc=url.netloc.rpartition("@")[2])
     return f"git+{public.geturl()}@{origin['vcs_info']['commit_id']}"
-
-
-def _git(folder: Path, *arguments: str) -> str:
-    try:
-        command = ["git", "-C", str(folder), *arguments]
-        return subprocess.run(command, capture_output=True, text=True, timeout=5, check=True).stdout.strip()
-    except (OSError, subprocess.SubprocessError):
-        return ""

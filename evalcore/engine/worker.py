@@ -103,10 +103,9 @@ class Worker:
                 while work and not self._control.stop_status:
                     await self._window.acquire()
                     task = asyncio.create_task(self._runner.run_case(*work.pop(0)))
-                    for tasks in (mine, self._cases):
-                        tasks.add(task)
-                        task.add_done_callback(tasks.discard)
-                    task.add_done_callback(self._case_ended)
+                    mine.add(task)
+                    self._cases.add(task)
+                    task.add_done_callback(partial(self._case_ended, mine))
             if mine:
                 await asyncio.wait(mine)
         finally:
@@ -122,7 +121,9 @@ class Worker:
         self._control.stop("it was interrupted", "interrupted")
         self._cancel_cases()
 
-    def _case_ended(self, task: asyncio.Task[None]) -> None:
+    def _case_ended(self, batch: set[asyncio.Task[None]], task: asyncio.Task[None]) -> None:
+        batch.discard(task)
+        self._cases.discard(task)
         self._window.release()
         if not task.cancelled() and (error := task.exception()):
             self._fail(error)

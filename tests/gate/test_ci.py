@@ -12,6 +12,7 @@ from ruamel.yaml import YAML
 
 import evalcore
 from evalcore.api import ci
+from evalcore.api.workflows import write_workflow
 from evalcore.engine.prepare import prepare
 from evalcore.report.markdown import escaped
 from evalcore.schema.text import printable
@@ -110,7 +111,7 @@ def _gitlab_job(workflow):
 def test_a_workflows_script_copes_with_the_first_run_a_regression_and_its_acceptance(agent, kind, read_job):
     target = agent.target | {"headers": {"Authorization": "Bearer ${BOT_TOKEN}"}}
     plan = write_plan(cases(3), file="my $plan.json", target=target, gate={"max_reasks": 1})
-    script, variables, branch_variable = read_job(YAML(typ="safe").load(ci.write_workflow(kind, Path.cwd(), plan)))
+    script, variables, branch_variable = read_job(YAML(typ="safe").load(write_workflow(kind, Path.cwd(), plan)))
 
     def job(branch, **more):
         command = f'evalcore() {{ "{sys.executable}" -m evalcore "$@"; }}\n{script}'
@@ -130,10 +131,10 @@ def test_a_workflow_goes_to_the_repositorys_root_and_replaces_nothing():
     Path(recorded("+")).rename("evals/plan.json")
     Path(".gitlab-ci.yml").write_text("build: {script: [make]}\n")
 
-    github, gitlab = (ci.write_workflow(kind, Path("evals"), "plan.json") for kind in ("github", "gitlab"))
+    github, gitlab = (write_workflow(kind, Path("evals"), "plan.json") for kind in ("github", "gitlab"))
 
     assert github == Path(".github/workflows/evalcore.yml").resolve()
     assert YAML(typ="safe").load(github)["env"]["PLAN"] == "evals/plan.json"
     assert (gitlab.name, Path(".gitlab-ci.yml").read_text()) == ("evalcore.gitlab-ci.yml", "build: {script: [make]}\n")
     with pytest.raises(evalcore.UsageError, match="exists already"):
-        ci.write_workflow("github", Path("evals"), "plan.json")
+        write_workflow("github", Path("evals"), "plan.json")

@@ -16,8 +16,8 @@ def init(
     ci: Annotated[Literal["github", "gitlab"] | None, typer.Option(help="Add a workflow that gates changes.")] = None,
 ) -> None:
     """Write a starter plan and dataset. Files that are there are left alone."""
-    from evalcore.api.ci import write_workflow
     from evalcore.api.starter import PLAN, write_starter
+    from evalcore.api.workflows import write_workflow
     from evalcore.report.terminal import say
 
     written = write_starter(folder, url=url, rhythm=rhythm)
