@@ -56,10 +56,11 @@ class PythonSession(Session):
 
     async def _try(self, messages: Sequence[Message]) -> Message:
         target, started = self._target, time.perf_counter()
-        offered: dict[str, Any] = {"messages": openai_messages(messages), "case": self.case.flat()}
+        question = messages[-1].content if messages else ""
+        offered: dict[str, Any] = {"input": question, "messages": openai_messages(messages), "case": self.case.flat()}
         offered |= {"session_id": self._id} | ({"model": target.model} if target.model else {})
         try:
-            result = await target.function(messages[-1].content if messages else "", **offered)
+            result = await target.function(question, **offered)
         except Exception as error:
             raise CallError(f"the function raised {type(error).__name__}: {error}", transient=True) from None
         latency_ms = (time.perf_counter() - started) * 1000

@@ -1,5 +1,6 @@
 """Loads and calls a user's Python function."""
 
+import asyncio
 import functools
 import inspect
 import pkgutil
@@ -34,3 +35,8 @@ class UserFunction:
             return await result if inspect.isawaitable(result) else result
         except SystemExit as error:
             raise exit_as_error(error) from None
+        except asyncio.CancelledError:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            # Nobody stopped this row, which would otherwise stay pending with no reason.
+            raise RuntimeError("something that the function awaited was cancelled") from None

@@ -103,7 +103,11 @@ def test_a_function_that_fails_gives_an_error(function, body, cause):
 
 @pytest.mark.parametrize(
     ("source", "cause"),
-    [("async def reply(question): exit(1)", "sys.exit"), ("def reply(question): next(iter([]))", "StopIteration")],
+    [
+        ("async def reply(*, input): exit(1)", "sys.exit"),
+        ("import asyncio\nasync def reply(question): raise asyncio.CancelledError", "was cancelled"),
+        ("def reply(question): next(iter([]))", "StopIteration"),
+    ],
 )
 def test_no_exception_of_a_function_stalls_the_run(function, source, cause):
     assert cause in run_rows(target=function(source))[0]["error"]
