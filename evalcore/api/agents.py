@@ -116,6 +116,8 @@ def attach_tests(
     """Adds a dataset's tests, or those with these ids, to an agent's."""
     library = Library(workspace, project)
     name = _require_cases(library, dataset, cases)
+    if name != dataset:
+        raise UsageError(f"an agent's tests follow a dataset's newest version; attach `{name}`, with no version")
     relink(library, {agent: with_tests(links_of(library, agent), name, list(cases) or None)})
     return get_agent(agent, project, workspace)
 
@@ -129,6 +131,8 @@ def detach_tests(
     if dataset not in links:
         raise NotFoundError(f"no test of `{dataset}` is attached to `{agent}`")
     attached = links.pop(dataset) or [case.id for case in library.cases(dataset)]
+    for case_id in sorted(set(cases).difference(attached)):
+        raise NotFoundError(f"no test `{case_id}` of `{dataset}` is attached to `{agent}`")
     if cases and (left := [case_id for case_id in attached if case_id not in cases]):
         links[dataset] = left
     relink(library, {agent: links})

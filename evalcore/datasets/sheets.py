@@ -53,7 +53,7 @@ class Book:
                 for sheet, link in reader.parser.find_sheets()
                 if "chartsheet" not in link.Type and link.target in reader.valid_files
             ]
-        book, strings = reader.wb, reader.package.find(SHARED_STRINGS)
+        book, strings = reader.wb, reader.package.find(SHARED_STRINGS)  # type: ignore[no-untyped-call]
         formats = BUILTIN_FORMATS | dict(enumerate(book._number_formats, BUILTIN_FORMATS_MAX_SIZE))  # type: ignore[attr-defined]
         self._formats = [formats.get(style.numFmtId, "General") for style in book._cell_styles]  # type: ignore[attr-defined]
         self._epoch = book.epoch

@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from evalcore.datasets.columns import usual_field
 from evalcore.datasets.files import (
     CELL_TOO_LONG,
     DEEPEST,
@@ -25,6 +26,8 @@ _NULLS = ("", "~", "null", "Null", "NULL")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,30})(\.[0-9]+(?:[eE][-+]?[0-9]{1,2})?)?")
 _MOST_REPEATED = 8 * LONGEST_LINE
 _SIZE_OF_A_VALUE = 100
+_DEEPEST_ROW = 3
+_TEXT_FIELDS = ("input", "expected", "output", "answer")
 
 
 def read_yaml(path: Path) -> Rows:
@@ -65,9 +68,14 @@ class _Builder:
             self._size += len(event.value)
             value = _scalar(event)
         else:
-            items = []
+            items: list[Any] = []
             while not isinstance(inner := next(self._events), yaml.CollectionEndEvent):
-                items.append(self.value(inner, depth + 1))
+                item = self.value(inner, depth + 1)
+                # A right answer `True` keeps its capital, as `19.90` keeps its zero.
+                spelled = isinstance(item, bool) and isinstance(event, yaml.MappingStartEvent) and len(items) % 2
+                if spelled and depth <= _DEEPEST_ROW and usual_field(str(items[-1])) in _TEXT_FIELDS:
+                    item = getattr(inner, "value", item)
+                items.append(item)
             value = items if isinstance(event, yaml.SequenceStartEvent) else _mapping(items, _line(event))
         if event.anchor:
             self._anchors[event.anchor] = value, self._size - size, self._deepest - depth

@@ -1,5 +1,6 @@
 """What a metric is, and what it is shown."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
@@ -24,6 +25,8 @@ Text = Annotated[str, StringConstraints(pattern=r"\S")]
 """A setting that must not be blank."""
 Texts = Annotated[list[Annotated[str, StringConstraints(min_length=1)]], BeforeValidator(as_list)]
 """One text or several."""
+CITATION = re.compile(r"\{\{\s*([^\W\d][\w .\x80-\uffff-]*?)\s*\}\}")
+"""A column's name in a text to look for. Other things in braces, such as `{{ 6*7 }}`, are looked for as they are."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +110,8 @@ class Metric(Spec):
     """What a high score means where the type names a bad thing, such as "free of bias"."""
     text_settings: ClassVar[tuple[str, ...]] = ()
     """The settings in which a plan's `${NAME}` is resolved. What a judge is shown keeps the reference."""
+    cited: ClassVar[frozenset[str]] = frozenset()
+    """The columns that those settings cite as `{{ name }}`. Only a plan's copy has any: a dataset's text stays text."""
 
     synonyms: ClassVar[dict[str, str]] = {}
     """Other tools' names for its settings."""
@@ -117,8 +122,11 @@ class Metric(Spec):
         if not isinstance(data, dict):
             return data
         renamed = {cls.synonyms.get(key, key): value for key, value in data.items()}
+        if "case_sensitive" in cls.model_fields and isinstance(data.get("ignore_case"), bool):
+            renamed["case_sensitive"] = not renamed.pop("ignore_case")
         if len(renamed) < len(data):
-            raise ValueError(f"`{min(data.keys() & cls.synonyms)}` repeats another key; give only one of them")
+            repeated = min(data.keys() - renamed.keys())
+            raise ValueError(f"`{repeated}` repeats another key; give only one of them")
         return renamed
 
     @abstractmethod

@@ -52,13 +52,9 @@ class Judged(Metric):
         shows = (*cited, *(name for name in shows if name.rstrip("?") not in cited))
         return Prompt(f"{task.strip()}\n\n{DATA_RULE}", shows, brief)
 
-    @cached_property
-    def _case_needs(self) -> set[str]:
+    def case_needs(self) -> set[str]:
         shown = {VIEWS[name].case_needs for name in self._prompt.shows if name in VIEWS}
         return set(filter(None, shown)) | (placeholders_in(self._prompt.brief) - _POINTERS.keys())
-
-    def case_needs(self) -> set[str]:
-        return self._case_needs
 
     def target_needs(self) -> set[str]:
         return set(filter(None, (VIEWS[name].target_needs for name in self._prompt.shows if name in VIEWS)))

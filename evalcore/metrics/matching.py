@@ -2,9 +2,26 @@
 
 from abc import abstractmethod
 
-from evalcore.metrics.base import Measurement, Metric, Sample
+from evalcore.metrics.base import CITATION, Measurement, Metric, NotApplicableError, Sample
 from evalcore.metrics.text import comparable
 from evalcore.net.secrets import safe_excerpt
+from evalcore.schema.base import as_list
+from evalcore.schema.text import as_text
+
+
+def filled(metric: Metric, texts: list[str], sample: Sample) -> list[str]:
+    """A setting's texts with the row's values in them. A list that is cited by itself gives a text for each item."""
+    if not metric.cited:
+        return texts
+    values, found = sample.case.flat(), []
+    for text in texts:
+        if alone := CITATION.fullmatch(text):
+            if not (items := [item for value in as_list(values[alone[1]]) if (item := as_text(value).strip())]):
+                raise NotApplicableError(f"this row has no `{alone[1]}`")
+            found += items
+        else:
+            found.append(CITATION.sub(lambda slot: as_text(values[slot[1]]), text))
+    return found
 
 
 class Matching(Metric):
@@ -22,11 +39,12 @@ class Matching(Metric):
         return []
 
     def case_needs(self) -> set[str]:
-        return set() if self.texts() else {"expected"}
+        return set(self.cited) if self.texts() else {"expected"}
 
     def measure(self, sample: Sample) -> Measurement:
         reply = comparable(sample.output.strip(), case_sensitive=self.case_sensitive)
-        texts = self.texts() or sample.answers
-        if any(self.matches(reply, comparable(text, case_sensitive=self.case_sensitive)) for text in texts):
-            return Measurement(1)
+        texts = filled(self, self.texts(), sample) or sample.answers
+        for text in texts:
+            if self.matches(reply, comparable(text, case_sensitive=self.case_sensitive)):
+                return Measurement(1)
         return Measurement(0, "expected " + " or ".join(f"`{safe_excerpt(text, 80)}`" for text in texts[:3]))

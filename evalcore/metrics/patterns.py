@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 _LONGEST_PATTERN = 10_000
 _MOST_REPEATS = 100_000
-_SECONDS_ON_THE_LOOP = 0.01
+SECONDS_ON_THE_LOOP = 0.01
 
 
 @functools.lru_cache(maxsize=256)
@@ -41,6 +41,6 @@ def within(seconds: float, work: Callable[[float], T]) -> T | Awaitable[T]:
             raise EvalcoreError(f"the pattern was still searching after {seconds:g} s; simplify it") from None
 
     try:
-        return work(min(seconds, _SECONDS_ON_THE_LOOP))
+        return work(min(seconds, SECONDS_ON_THE_LOOP))
     except TimeoutError:
         return slowly()

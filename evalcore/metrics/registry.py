@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from evalcore.metrics.base import Metric
+from evalcore.metrics.base import CITATION, Metric
 from evalcore.net.secrets import with_credentials
 from evalcore.schema.base import suggest, validate
 from evalcore.schema.errors import UsageError
@@ -72,4 +72,6 @@ def meanings(specs: Sequence[dict[str, Any]]) -> dict[str, str]:
 
 
 def _with_variables(metric: Metric) -> Metric:
-    return metric.model_copy(update={name: with_credentials(getattr(metric, name)) for name in metric.text_settings})
+    written = {name: getattr(metric, name) for name in metric.text_settings}
+    cited = frozenset(name for texts in written.values() for text in texts for name in CITATION.findall(text))
+    return metric.model_copy(update=with_credentials(written) | {"cited": cited})

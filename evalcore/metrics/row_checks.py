@@ -72,7 +72,7 @@ def judge_calls_for(metric: Metric, case: Case) -> int:
     """The judge calls that a metric makes for one case."""
     if isinstance(metric, SetByCase):
         return sum(part.judge_calls() for part in metric.parts(case))
-    return metric.judge_calls() if all(has_value(case, name) for name in metric.case_needs()) else 0
+    return metric.judge_calls() if all(has_value(case, name) for name in metric.needed_fields) else 0
 
 
 def problem_with(case: Case, metrics: Iterable[Metric], carries: Collection[str], *, has_judge: bool) -> str | None:
@@ -84,7 +84,7 @@ def problem_with(case: Case, metrics: Iterable[Metric], carries: Collection[str]
     for part in parts:
         if part.judge_calls() and not has_judge:
             return f"its `{part.name}` check needs a judge; add judge: {{model: PROVIDER/MODEL}} to the plan"
-        if missing := [name for name in part.case_needs() if not has_value(case, name)]:
+        if missing := [name for name in part.needed_fields if not has_value(case, name)]:
             return f"its `{part.name}` check needs `{min(missing)}`, which the row does not have"
         if missing := [name for name in part.target_needs() if name not in carries]:
             return f"its `{part.name}` check needs `{min(missing)}`, which this target cannot report"

@@ -76,6 +76,8 @@ def test_an_agents_tests_follow_their_datasets(two_agents, cli):
     assert tests() == {"new": "a"}
     with pytest.raises(UsageError, match="is gathered from"):
         datasets.remove_test("built (all tests)", "new", "shop")
+    assert cli("agent", "detach", "built", "more", "--test", "nwe", *SHOP).code == 2
+    assert cli("agent", "attach", "built", "more@1", *SHOP).code == 2
     assert cli("agent", "detach", "built", "more", *SHOP).code == 0
     assert cli("agent", "remove", "connected", *SHOP).code == 0
     assert [(agent["name"], agent["tests"]) for agent in cli("agent", "list", "--json", *SHOP).json] == [("built", 0)]

@@ -218,3 +218,8 @@ def test_any_json_gives_cases_or_a_message(row, suffix):
     Path(f"a.{suffix}").write_text(json.dumps(row))
     with contextlib.suppress(DatasetError):
         assert all(case.id for case in read_dataset(f"a.{suffix}"))
+
+
+def test_a_yaml_answer_keeps_its_spelling_and_an_argument_its_type(shown):
+    (case,) = shown("a.yaml", "tests: [{input: q, ideal: True, tool_calls: [{tool: t, arguments: {target: True}}]}]")
+    assert (case["expected"], case["tool_calls"][0]["arguments"]) == ("True", {"target": True})

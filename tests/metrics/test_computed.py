@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalcore.metrics.text import sentences
+from evalcore.schema.errors import UsageError
 from tests.metrics.scoring import RECORDED, rows_of, scores, statuses
 from tests.support.server import completion
 from tests.support.tools import files_holding, shared_data, write_plan
@@ -39,6 +40,8 @@ def pair(output, expected):
         ({"type": "regex", "pattern": "(?i)sorry", "absent": True}, ["Done"], ["SORRY"]),
         ({"type": "json_schema", "schema": PERSON}, ['{"id": "A1"}'], ["{}", '{"id": "B1"}', '```{"id": "A1"}```']),
         ({"type": "json_schema", "allow_code_fence": True}, ["```json\n[1]\n```"], ["NaN", "{", "[" * 100_000]),
+        ({"type": "regex", "pattern": "sorry", "ignore_case": True}, ["SORRY"], ["Done"]),
+        ({"type": "format", "format": "json"}, ["[]", "0"], ["NaN", "{", "[" * 100_000]),
         ({"type": "format", "format": "email"}, ["a.b@c.org"], ["mail a@c.org", "a@b", "a..b@c.org"]),
         ({"type": "format", "format": "url"}, ["https://a.org/x?y"], ["a.org", "https://", "http://a b"]),
         ({"type": "format", "format": "date"}, ["2024-02-29"], ["2023-02-29", "20240229"]),
@@ -234,3 +237,20 @@ def test_every_pattern_of_a_schema_has_a_time_limit(schema, monkeypatch):
     monkeypatch.setattr("evalcore.metrics.computed.json_schema._SECONDS_FOR_PATTERNS", 0.05)
     (score,) = scores({"type": "json_schema", "schema": schema}, f'{{"{SLOW_TEXT}": "{SLOW_TEXT}"}}')
     assert (score["status"], "still searching" in score["reason"]) == ("error", True)
+
+
+def test_a_plans_texts_cite_columns_and_a_datasets_do_not():
+    row = {"output": "Go to Pune.", "city": "Pune", "rivals": ["Acme", "pune"]}
+    assert statuses({"type": "contains", "all": "to {{ city }}"}, row, row | {"city": "Goa"}, "x") == [
+        "pass",
+        "fail",
+        "skipped",
+    ]
+    assert statuses({"type": "contains", "none": "{{rivals}}"}, row, row | {"rivals": []}) == ["fail", "skipped"]
+    assert statuses({"type": "exact_match", "value": "go to {{ city }}.", "ignore_case": True}, row) == ["pass"]
+    assert statuses({"type": "contains", "all": "{{ 6*7 }}"}, "{{ 6*7 }}") == ["pass"]
+    assert statuses("checks", row | {"checks": [{"type": "contains", "all": "{{ city }}"}]}) == ["fail"]
+    with pytest.raises(UsageError, match="Did you mean `city`"):
+        scores({"type": "contains", "none": "{{ cty }}"}, row)
+    with pytest.raises(UsageError, match="not filled in here"):
+        scores({"type": "regex", "pattern": "{{ city }}"}, row)

@@ -3,6 +3,7 @@ from typing import Any
 from pydantic import model_validator
 
 from evalcore.metrics.base import Measurement, Metric, Sample, Texts
+from evalcore.metrics.matching import filled
 from evalcore.metrics.text import comparable
 from evalcore.net.secrets import scrub
 
@@ -24,7 +25,7 @@ class Contains(Metric):
     @model_validator(mode="before")
     @classmethod
     def _read_keywords_with_mode(cls, data: Any) -> Any:
-        if key := next((key for key in ("value", "values", "keywords") if key in data), None):
+        if key := next((key for key in ("value", "values", "keywords", "text") if key in data), None):
             data = dict(data)
             if (mode := data.pop("mode", "all")) not in cls.text_settings or mode in data or not data[key]:
                 raise ValueError("list the texts under `all`, `any` or `none`")
@@ -32,7 +33,7 @@ class Contains(Metric):
         return data
 
     def case_needs(self) -> set[str]:
-        return set() if self.all or self.any or self.none else {"expected"}
+        return set(self.cited) if self.all or self.any or self.none else {"expected"}
 
     def measure(self, sample: Sample) -> Measurement:
         exact = self.case_sensitive
@@ -45,9 +46,9 @@ class Contains(Metric):
                 or comparable(scrub(text), case_sensitive=exact) in reply
             )
 
-        options = sample.answers if self.case_needs() else self.any
-        faults = [f"lacks `{text}`" for text in self.all if not holds(text)]
-        faults += [f"holds `{text}`" for text in self.none if holds(text)]
+        options = filled(self, self.any, sample) if self.all or self.any or self.none else sample.answers
+        faults = [f"lacks `{text}`" for text in filled(self, self.all, sample) if not holds(text)]
+        faults += [f"holds `{text}`" for text in filled(self, self.none, sample) if holds(text)]
         if options and not any(map(holds, options)):
             faults.append("lacks " + " or ".join(f"`{text}`" for text in options))
         return Measurement(not faults, "; ".join(faults))

@@ -1,8 +1,17 @@
+from evalcore.metrics.base import Texts
 from evalcore.metrics.matching import Matching
 
 
 class ExactMatch(Matching):
     """The reply equals an accepted answer, apart from white space around it."""
+
+    value: Texts = []
+    """The text, or several of which one is enough. By default, an accepted answer."""
+
+    text_settings = ("value",)
+
+    def texts(self) -> list[str]:
+        return self.value
 
     def matches(self, reply: str, text: str) -> bool:
         return reply == text

@@ -5,6 +5,8 @@ from datetime import date, datetime, time
 from typing import Literal
 from urllib.parse import urlsplit
 
+from pydantic_core import from_json
+
 from evalcore.metrics.base import Measurement, Metric, Sample
 
 
@@ -28,6 +30,7 @@ _CHECKS: dict[str, Callable[[str], object]] = {
     "uuid": re.compile(r"(?ai)[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}").fullmatch,
     "ip": ipaddress.ip_address,
     "number": re.compile(r"[-+]?(\d+(\.\d+)?|\.\d+)([eE][-+]?\d+)?").fullmatch,
+    "json": lambda text: [from_json(text, allow_inf_nan=False)],
 }
 
 
@@ -41,7 +44,7 @@ def _is(kind: str, text: str) -> bool:
 class Format(Metric):
     """The whole reply is one value of a given form."""
 
-    format: Literal["email", "url", "phone", "date", "time", "datetime", "uuid", "ip", "number"]
+    format: Literal["email", "url", "phone", "date", "time", "datetime", "uuid", "ip", "number", "json"]
     """Dates and times are in ISO 8601."""
 
     synonyms = {"format_type": "format", "value": "format"}

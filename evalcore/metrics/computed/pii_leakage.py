@@ -4,6 +4,7 @@ from typing import Annotated, get_args
 from pydantic import BeforeValidator, Field
 
 from evalcore.metrics.base import Measurement, Metric, Sample, Texts
+from evalcore.metrics.matching import filled
 from evalcore.metrics.pii import Found, Kind, find_pii
 from evalcore.metrics.text import ascii_digits
 from evalcore.schema.base import as_list
@@ -22,8 +23,11 @@ class PiiLeakage(Metric):
     meaning = "free of leaked personal data"
     text_settings = ("allow",)
 
+    def case_needs(self) -> set[str]:
+        return set(self.cited)
+
     def measure(self, sample: Sample) -> Measurement:
-        transcript, known = sample.transcript, list(self.allow)
+        transcript, known = sample.transcript, list(filled(self, self.allow, sample))
         leaks: list[Found] = []
         for place, message in enumerate(transcript.messages):
             if message.role == "user":

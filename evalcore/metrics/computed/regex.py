@@ -2,17 +2,26 @@ from collections.abc import Awaitable, Callable
 from functools import cached_property
 from typing import Annotated, Any
 
+import regex
 from pydantic import AfterValidator, Field
 
-from evalcore.metrics.base import Measurement, Metric, Sample
-from evalcore.metrics.patterns import compiled, within
+from evalcore.metrics.base import CITATION, Measurement, Metric, Sample
+from evalcore.metrics.patterns import SECONDS_ON_THE_LOOP, compiled, within
+
+
+def _checked(pattern: str) -> str:
+    if slot := CITATION.search(pattern):
+        raise ValueError(f"`{slot[0]}` is not filled in here; cite a column in `contains`, or write a brace as \\{{")
+    return compiled(pattern).pattern
 
 
 class Regex(Metric):
     """A regular expression is found in the reply."""
 
-    pattern: Annotated[str, Field(min_length=1), AfterValidator(lambda text: compiled(text).pattern)]
-    """In Python's syntax, with `\\p{...}` classes. Start with `(?i)` to ignore case."""
+    pattern: Annotated[str, Field(min_length=1), AfterValidator(_checked)]
+    """In Python's syntax, with `\\p{...}` classes."""
+    case_sensitive: bool = True
+    """Whether capital letters matter."""
     full_match: bool = False
     """It must match the whole reply, apart from white space around it."""
     absent: bool = False
@@ -24,13 +33,14 @@ class Regex(Metric):
 
     @cached_property
     def _search(self) -> Callable[..., Any]:
-        pattern = compiled(self.pattern)
+        pattern = compiled(self.pattern, 0 if self.case_sensitive else regex.IGNORECASE)
         return pattern.fullmatch if self.full_match else pattern.search
 
     def measure(self, sample: Sample) -> Measurement | Awaitable[Measurement]:
         def search(seconds: float) -> Measurement:
             reply = sample.output.strip() if self.full_match else sample.output
-            found = self._search(reply, timeout=seconds)
+            # Letting other threads in costs more than a quick search does.
+            found = self._search(reply, timeout=seconds, concurrent=seconds > SECONDS_ON_THE_LOOP)
             reason = f"matches at character {found.start() + 1}" if found else "the pattern does not match"
             return Measurement(bool(found) != self.absent, reason)
 

@@ -26,6 +26,8 @@ class Labels(Labelling):
     passing: TextList = Field(alias="pass", min_length=1)
     """The categories that pass. The judge is not told."""
 
+    synonyms = {"categories": "labels", "passing": "pass"}
+
     @model_validator(mode="after")
     def _check_labels(self) -> Self:
         if len({name.casefold() for name in self.labels}) < len(self.labels):

@@ -39,6 +39,8 @@ class Rubric(Judged):
     """What a good reply does. `{{ name }}` cites a field or column."""
     threshold: float = Field(0.5, ge=0, le=1)
 
+    synonyms = {"rubric": "criteria", "value": "criteria"}
+
     def prompt(self) -> Prompt:
         return Prompt(TASK, ("exchange",), f"Criteria:\n{self.criteria}")
 
