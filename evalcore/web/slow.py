@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 FEW_ROWS = 1000
 """Work on this many rows is simply done."""
-PATIENCE_SECONDS = 0.15
+PATIENCE_SECONDS = 0.1
 RESULTS_KEPT = 32
 
 _results: dict[Hashable, Future[Any]] = {}

@@ -9,6 +9,7 @@ from evalcore.api import agents, allowing, datasets, labels, plans, running, tok
 from evalcore.schema.plan import Plan
 from evalcore.store.plans import get as stored_plan
 from tests.support.server import completion
+from tests.support.tools import write_plan
 from tests.web.browser import CHROMIUM, chromium, open_tab, serving
 from tests.web.helpers import finish_background_work
 
@@ -238,3 +239,20 @@ def test_saving_an_untouched_form_changes_nothing(tabs, server):
     press(page, "Save test")
     page.wait_for_url(re.compile("/datasets/cases"))
     assert datasets.get_dataset("golden", "p").version == before.version
+
+
+def test_what_is_being_worked_out_appears_by_itself(tabs, server, everything_is_large):
+    plan = plans.sync(write_plan(target=server.agent()))[0].plan.id
+    base, new = (running.run(plan).run_id for _ in range(2))
+    page = tabs()
+    page.goto(f"/compare?new={new}&base={base}")
+    expect(page.get_by_text("This is being worked out")).to_be_visible()
+    everything_is_large()
+    expect(page.get_by_text("too few cases for the test")).to_be_visible()
+    expect(page.get_by_role("navigation", name="Project")).to_be_visible()
+
+    page.goto(f"/plans/{plan}")
+    with page.expect_response(lambda response: response.status == 202):
+        press(page, "Run")
+    everything_is_large()
+    expect(page.get_by_role("dialog")).to_contain_text("At most 1 call to the agent")

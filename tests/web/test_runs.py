@@ -1,5 +1,4 @@
 import asyncio
-import functools
 import threading
 
 import pytest
@@ -8,7 +7,6 @@ from aiohttp import web
 from evalcore.api import plans, running
 from evalcore.engine.prepare import prepare
 from evalcore.store import attachments, results, runs
-from evalcore.web import slow
 from tests.support.server import completion
 from tests.support.tools import echo_rows, wait_until, write_plan
 from tests.web.helpers import SITE, finish_background_work, read, signed_in, submit, visitor
@@ -171,17 +169,6 @@ def test_a_link_shows_nothing_but_its_run(app, editor, server):
     assert read(visitor(app), f"{link}?search=SWORDFISH").html == page.html
     assert editor.delete(f"/api/shares/run/{run}").status_code == 204
     assert visitor(app).get(link).status_code == 404
-
-
-@pytest.fixture
-def everything_is_large(monkeypatch):
-    """Holds back slow work until the function given is called, which also says how many pieces there were."""
-    held = []
-    monkeypatch.setattr(slow, "FEW_ROWS", 0)
-    monkeypatch.setattr(slow, "PATIENCE_SECONDS", 0)
-    monkeypatch.setattr(slow, "_results", {})
-    monkeypatch.setattr(slow, "in_background", lambda *work: held.append(functools.partial(*work)))
-    return lambda: len([held.pop()() for _ in list(held)])
 
 
 def test_slow_pages_answer_at_once_and_are_worked_out_again_when_rows_change(editor, server, everything_is_large):
