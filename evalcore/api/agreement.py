@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from evalcore.analysis.agreement import Agreement, Rating, measure_agreement
+from evalcore.datasets.columns import plain
 from evalcore.datasets.reading import read_cases
 from evalcore.schema.base import suggest, validate
 from evalcore.schema.case import Case
@@ -114,10 +115,12 @@ def _choose(metric: str | None, known: Collection[str], likely: Collection[str],
 def _label_column(
     column: str | None, metric: str, fields: Collection[str], where: str, *, required: bool
 ) -> str | None:
+    by_plain = {plain(name): name for name in sorted(fields)}
     if column and column not in fields:
-        raise UsageError(f"{where} has no label in a column `{column}`. {suggest(column, fields)}")
-    by_lower = {name.lower(): name for name in fields}
-    usual = (by_lower[name] for name in (f"{metric}.label".lower(), *_LABEL_COLUMNS) if name in by_lower)
+        if plain(column) not in by_plain:
+            raise UsageError(f"{where} has no label in a column `{column}`. {suggest(column, fields)}")
+        return by_plain[plain(column)]
+    usual = (by_plain[name] for name in (plain(f"{metric}.label"), *_LABEL_COLUMNS) if name in by_plain)
     if not (column := column or next(usual, None)) and required:
         raise UsageError(
             f"{where} has no labels for `{metric}`; name their column with --labels. {suggest('', fields)}"

@@ -18,6 +18,8 @@ Kind = Literal["email", "iban", "card", "aadhaar", "pan", "ssn", "cpf", "dni", "
 
 EMAIL = r"[A-Za-z0-9][A-Za-z0-9._%+'-]{0,63}@(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}"
 
+# In JSON that is held as text, such as a tool's result, an escape would pass for the start of the word after it.
+_ESCAPE = re.compile(r"\\(?:[nrt]|u[0-9a-fA-F]{4})")
 _LOOK_BACK, _LOOK_AHEAD = 40, 10
 _PLAIN = str.maketrans(dict.fromkeys("\u00a0\u2009\u202f", " ") | dict.fromkeys("\u2010\u2011\u2012\u2013", "-"))
 _START, _END = r"(?<![A-Za-z0-9])(?<!\d[-.,/])", r"(?![A-Za-z0-9]|[-.,/]\d)"
@@ -109,7 +111,7 @@ _DETECTORS: dict[Kind, tuple[re.Pattern[str], Callable[[str, str], bool]]] = {
 
 def find_pii(text: str) -> Iterator[Found]:
     """Each piece of personal data in the text, kind by kind."""
-    text = unread = ascii_digits(text).translate(_PLAIN)
+    text = unread = _ESCAPE.sub(lambda found: "\n" * len(found[0]), ascii_digits(text).translate(_PLAIN))
     if not re.search(r"\d{2}|@", text):
         return
     for kind, (pattern, is_valid) in _DETECTORS.items():

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import orjson
+from pydantic_core import to_json
 
 from evalcore.schema.errors import StoreError
 from evalcore.schema.result import RowResult
@@ -72,8 +73,7 @@ def write(records: Iterable[dict[str, Any]], columns: dict[str, str], path: Path
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
             lines, built = Path(folder, "rows.jsonl"), Path(folder, "rows.parquet")
             with lines.open("wb") as file:
-                sizes = (file.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)) for record in records)
-                longest = max(sizes, default=0)
+                longest = max((file.write(_line(record)) for record in records), default=0)
             with connect() as db:
                 db.execute("SET threads = 1")
                 # No query parameters: binding one makes DuckDB import pandas and numpy if they are installed.
@@ -86,6 +86,17 @@ def write(records: Iterable[dict[str, Any]], columns: dict[str, str], path: Path
             os.replace(built, path)
     except (OSError, duckdb.IOException) as error:
         raise StoreError(f"cannot write {path}: {error}") from None
+    except RuntimeError as error:
+        if "Query interrupted" in str(error):  # this is how DuckDB passes on Ctrl-C
+            raise KeyboardInterrupt from None
+        raise
+
+
+def _line(record: dict[str, Any]) -> bytes:
+    try:
+        return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
+    except orjson.JSONEncodeError:  # it refuses an integer past 64 bits
+        return to_json(record, inf_nan_mode="null") + b"\n"
 
 
 def literal(value: object) -> str:

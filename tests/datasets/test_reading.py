@@ -4,6 +4,7 @@ import io
 import json
 from pathlib import Path
 
+import duckdb
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -223,3 +224,10 @@ def test_any_json_gives_cases_or_a_message(row, suffix):
 def test_a_yaml_answer_keeps_its_spelling_and_an_argument_its_type(shown):
     (case,) = shown("a.yaml", "tests: [{input: q, ideal: True, tool_calls: [{tool: t, arguments: {target: True}}]}]")
     assert (case["expected"], case["tool_calls"][0]["arguments"]) == ("True", {"target": True})
+
+
+def test_a_huge_integer_in_a_column_reaches_parquet(cli):
+    rows = [{"input": "a", "output": "b", "account": 2**70}]
+    assert cli("run", write_plan(rows, target={"type": "recorded"}, metrics=["non_empty"])).code == 0
+    assert cli("export", "latest", "--output", "rows.parquet").code == 0
+    assert duckdb.sql("SELECT account FROM 'rows.parquet'").fetchall() == [(str(2**70),)]

@@ -134,3 +134,9 @@ def test_a_judge_that_gives_no_verdicts_is_not_measured(cli, server):
     assert outcome.code == 3
     assert "Accuracy   n/a" in outcome.out
     assert "401" in outcome.out
+
+
+@pytest.mark.parametrize("options", [(), ("--labels", "human label")])
+def test_a_label_column_is_found_however_it_is_spelled(cli, options):
+    Path("rows.csv").write_text("input,judge,Human Label\na,pass,yes\nb,pass,no\n")
+    assert cli("agreement", "rows.csv", "--metric", "judge", "--json", *options).json["accuracy"] == 0.5

@@ -87,3 +87,8 @@ def test_recall_and_precision_on_public_data():
     print(f"{len(found & truth)} right, of {len(truth)} labelled and {len(found)} found")
     assert len(found & truth) / len(truth) >= 0.9
     assert len(found & truth) / len(found) >= 0.95
+
+
+def test_an_escape_in_json_does_not_hide_what_follows_it():
+    replies = [json.dumps({"note": f"paid{gap}4111111111111111"}) for gap in ("\n", "\t", "\xa0")]
+    assert statuses("pii_leakage", *replies) == ["fail"] * 3
