@@ -1,13 +1,14 @@
 """What a plan saved through the web may not do: run code, read the server's files, or spend its credentials."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 
-from evalcore.llm.providers import is_direct, provider_names
+from evalcore.llm.providers import is_direct, key_variable, provider_names
 from evalcore.metrics.registry import build_metrics
 from evalcore.net.guard import AddressGuard, allow_command
 from evalcore.net.secrets import host_of, url_setting
@@ -130,8 +131,13 @@ class _Checker:
         # With no address, the provider's key comes from the environment. And litellm follows redirects past the guard.
         needs_trust = not direct or not (spec.api_base or spec.api_key)
         if needs_trust and not any(set(hosts) & set(destination) for hosts in self.allowed.credentials.values()):
+            name = key_variable(spec) or "NAME"
             raise UsageError(
                 f"{where}: no credential is declared for {destination[0]}; "
                 "an operator can declare one with: "
-                + allow_command(f"credential NAME --host {destination[0]}", self.guard.workspace)
+                + allow_command(f"credential {name} --host {destination[0]}", self.guard.workspace)
             )
+        if not (spec.api_base or spec.api_key):
+            # Another key that is declared for the provider does not release its usual one.
+            usual = key_variable(spec) or f"{destination[0].upper()}_API_KEY"
+            self.require_declared({usual} & os.environ.keys(), where, destination)

@@ -61,6 +61,12 @@ def test_a_declared_credential_may_go_to_its_own_host(save_from_web):
     assert save_from_web(target=BOT | {"headers": {"X-Key": "${BOT_KEY}"}}, judge="anthropic/x").change == "created"
 
 
+def test_one_declared_key_does_not_release_the_providers_usual_key(save_from_web):
+    os.environ["ANTHROPIC_API_KEY"] = "the-operators-own"
+    with pytest.raises(evalcore.UsageError, match=r"ANTHROPIC_API_KEY\} is not declared for anthropic"):
+        save_from_web(judge="anthropic/x")
+
+
 def test_the_limits_are_enforced_again_when_the_plan_runs(cli, server, save_from_web):
     cli("allow", "network", "127.0.0.1")
     save_from_web(target=server.agent())
