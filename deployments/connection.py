@@ -4,7 +4,7 @@ import contextlib
 import os
 import urllib.request
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from evalcore.deployments.prefect_server import prefect_home
 from evalcore.net.secrets import host_of, remember, safe_excerpt
@@ -31,7 +31,7 @@ def connected(server: Server) -> Iterator["SyncPrefectClient"]:
     from prefect import settings
     from prefect.context import SyncClientContext
 
-    chosen = {
+    chosen: dict[Any, object] = {
         settings.PREFECT_API_URL: server.api_url,
         settings.PREFECT_API_AUTH_STRING: server.auth,
         settings.PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED: False,

@@ -60,5 +60,5 @@ class Recovery:
             with connected(self._server) as client, contextlib.suppress(ObjectNotFound):
                 state = client.read_flow_run(flow_run_id).state
                 if state and not state.is_final():
-                    crashed = Crashed(message=f"Run {run.id}: {launches.DIED}.")
-                    client.set_flow_run_state(flow_run_id, crashed, force=True)
+                    message = f"Run {run.id}: {launches.DIED}."
+                    client.set_flow_run_state(flow_run_id, Crashed(message=message), force=True)

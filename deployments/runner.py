@@ -43,8 +43,8 @@ def catch_up(client: SyncPrefectClient) -> None:
     newest: dict[UUID | None, UUID] = {}
     for flow_run in _flow_runs(client, state={"type": {"any_": ["SCHEDULED"]}}, expected_start_time={"before_": now()}):
         if flow_run.auto_scheduled and newest.setdefault(flow_run.deployment_id, flow_run.id) != flow_run.id:
-            skipped = Cancelled(message="It was missed, and so was a later one, which runs in its place.")
-            client.set_flow_run_state(flow_run.id, skipped, force=True)
+            message = "It was missed, and so was a later one, which runs in its place."
+            client.set_flow_run_state(flow_run.id, Cancelled(message=message), force=True)
 
 
 def _flow_runs(client: SyncPrefectClient, **criteria: Any) -> list[FlowRun]:

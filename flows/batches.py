@@ -27,7 +27,7 @@ def mapped_batches(run: Run) -> Iterator[Callable[[list[int]], None]]:
 
         def run_batches(numbers: list[int]) -> None:
             parameters = {"run_id": unmapped(run.id), "number": numbers, "in_cluster": unmapped(bool(address))}
-            for future in runner.map(batch_task, parameters):
+            for future in runner.map(batch_task, parameters):  # type: ignore[arg-type]
                 future.result()
 
         yield run_batches
@@ -35,7 +35,7 @@ def mapped_batches(run: Run) -> Iterator[Callable[[list[int]], None]]:
 
 @contextlib.contextmanager
 def _on_dask(run: Run, address: str) -> Iterator[TaskRunner[Any]]:
-    from prefect_dask import DaskTaskRunner
+    from prefect_dask.task_runners import DaskTaskRunner
 
     try:
         with DaskTaskRunner(address=address, client_kwargs={"timeout": 10}) as runner:

@@ -57,5 +57,5 @@ def deploy() -> list[str]:
 def set_notices(url: str | None, workspace: str = DEFAULT_WORKSPACE, project: str = "") -> list[str]:
     """Sets the `${NAME}` of the address that notices go to, or with None turns them off. Gives any warning."""
     # The address of a chat's webhook is all that it takes to post there.
-    hooks.set_notice_url(url and validate(Credential, url, "the address"), workspace, project)  # type: ignore[arg-type]
+    hooks.set_notice_url(url and validate(Credential, url, "the address"), workspace, project)
     return lacking(variables_in(url), "Posting notices")

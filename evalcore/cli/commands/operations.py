@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from evalcore.cli.app import EnvFiles, JsonFlag, ProjectOption, WorkspaceOption, app, print_json
+from evalcore.schema.site import WEB_HOST, WEB_PORT
 
 if TYPE_CHECKING:
     from evalcore.store.service import Service
@@ -13,8 +14,8 @@ if TYPE_CHECKING:
 
 @app.command()
 def up(
-    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The web app's port.")] = 8420,
-    host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 opens it to a team.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The web app's port.")] = WEB_PORT,
+    host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 opens it to a team.")] = WEB_HOST,
     public_url: Annotated[
         str | None, typer.Option(metavar="URL", envvar="EVALCORE_PUBLIC_URL", help="Where people reach the web app.")
     ] = None,
