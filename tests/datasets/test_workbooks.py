@@ -1,8 +1,10 @@
 from datetime import datetime, time, timedelta
+from zipfile import ZipFile
 
 import openpyxl
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 
 def workbook(**sheets):
@@ -75,3 +77,22 @@ def test_formatted_runs_and_escaped_characters_are_text(shown):
     runs = CellRichText("Is it ", TextBlock(InlineFont(b=True), "free"), "?")
     workbook(tests=[["input"], [runs], ["a_x000D_b"]]).save("a.xlsx")
     assert [case["input"] for case in shown("a.xlsx")] == ["Is it free?", "a\rb"]
+
+
+def test_shared_strings_and_sparse_rows_are_read_as_excel_writes_them(shown):
+    strings = "<si><t>input</t></si><si><t>expected</t></si><si><t>東京</t><rPh><t>トウキョウ</t></rPh></si>"
+    rows = (
+        '<row r="2"><c r="B2" t="s"><v>0</v></c><c r="D2" t="s"><v>1</v></c></row>'
+        '<row r="9"><c r="B9" t="s"><v>2</v></c><c r="D9" t="str"><f>LOWER("A")</f><v>a</v></c></row>'
+    )
+    listed = f'<Override PartName="/xl/strings.xml" ContentType="{SHARED_STRINGS}"/></Types>'
+    workbook(tests=[]).save("blank.xlsx")
+    with ZipFile("blank.xlsx") as blank, ZipFile("a.xlsx", "w") as made:
+        parts = {name: blank.read(name).decode().replace("</Types>", listed) for name in blank.namelist()}
+        parts["xl/strings.xml"] = f'<sst xmlns="{SHEET_MAIN_NS}">{strings}</sst>'
+        parts["xl/worksheets/sheet1.xml"] = (
+            f'<worksheet xmlns="{SHEET_MAIN_NS}"><sheetData>{rows}</sheetData></worksheet>'
+        )
+        for name, content in parts.items():
+            made.writestr(name, content)
+    assert [(case["input"], case["expected"]) for case in shown("a.xlsx")] == [("東京", "a")]
