@@ -1,5 +1,4 @@
 import json
-import sys
 from pathlib import Path
 
 import pytest
@@ -29,8 +28,7 @@ def function():
         Path("my_agent.py").write_text(source)
         return {"type": "python", "call": "my_agent:reply"}
 
-    yield write
-    sys.modules.pop("my_agent", None)
+    return write
 
 
 def test_an_agent_gets_the_history_and_reports_tools_and_cost(server):
@@ -124,3 +122,10 @@ def test_recorded_replies_are_scored_and_a_missing_one_is_an_error():
 
     assert [row["status"] for row in scored] == ["pass", "error", "error"]
     assert scored[2]["error"] == "no metric applies to this row"
+
+
+def test_each_plan_gets_the_function_in_its_own_folder_as_it_is_now(function, monkeypatch, tmp_path):
+    for folder, answer in [("first", "one"), ("second", "two"), ("first", "edited")]:
+        (tmp_path / folder).mkdir(exist_ok=True)
+        monkeypatch.chdir(tmp_path / folder)
+        assert run_rows(target=function(f"def reply(question):\n    return {answer!r}"))[0]["output"] == answer
