@@ -1,0 +1,70 @@
+"""What any version has stored opens, whole, in this one. The sample stores beside this file never change."""
+
+import contextlib
+import json
+import shutil
+import sqlite3
+from pathlib import Path
+
+import pytest
+from alembic import command
+from alembic.autogenerate import compare_metadata
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from sqlalchemy import text
+
+import evalcore
+from evalcore.store.database import writing
+from evalcore.store.tables import REVISION, all_tables
+from tests.stored.write import contents
+
+SAMPLES = sorted(file.parent for file in Path(__file__).parent.glob("*/store.sql"))
+
+
+def holds(now, then):
+    """Whether all that was there is still there. Later versions may add keys."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.name)
+def test_a_sample_store_opens_whole_and_can_be_worked_with(cli, home, sample):
+    shutil.copytree(sample / "results", home / "results")
+    with contextlib.closing(sqlite3.connect(home / "evalcore.db")) as db:
+        db.executescript((sample / "store.sql").read_text())
+
+    assert holds(contents(), json.loads((sample / "contents.json").read_text()))
+    second, first = evalcore.runs(plan="questions")
+    assert evalcore.compare(first.run_id, second.run_id).paired == 2
+    assert all(cli("report", run.run_id, "--output", "report.html").code == 0 for run in evalcore.runs())
+    assert "schedule: nightly" in evalcore.export_plan("questions")
+    assert [agent.name for agent in evalcore.list_agents("tests")] == ["bot"]
+    gate = evalcore.run("recorded").gate
+    assert (gate.passed, gate.paired) == (True, 1)
+
+
+def test_the_current_format_has_a_sample():
+    assert SAMPLES[-1].name == REVISION, "run: python -m tests.stored.write"
+
+
+def test_the_migrations_build_the_tables_that_a_new_store_gets(any_store):
+    with writing() as db:
+        all_tables().drop_all(db)
+        db.execute(text("DROP TABLE evalcore_revision"))
+        settings = Config(attributes={"connection": db})
+        settings.set_main_option("script_location", "evalcore:migrations")
+
+        command.upgrade(settings, "head")
+
+        context = MigrationContext.configure(db, opts={"version_table": "evalcore_revision"})
+        assert (context.get_current_revision(), compare_metadata(context, all_tables())) == (REVISION, [])
+
+
+def test_a_store_from_a_newer_version_is_refused(cli, home):
+    home.mkdir()
+    with contextlib.closing(sqlite3.connect(home / "evalcore.db")) as db:
+        db.executescript("CREATE TABLE evalcore_revision (version_num); INSERT INTO evalcore_revision VALUES ('9999')")
+    assert "newer evalcore" in cli("runs").err
