@@ -8,7 +8,7 @@ from tests.support.server import Server
 RUNNER_VARIABLES = {"HOOK_SECRET": "a-webhook-secret", "FORGE_TOKEN": "a-forge-token", "BOT_KEY": "planted-4f9a1c77e2"}
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def chat():
     """Stands in for Slack, whose address `up` must know from its start."""
     started = Server()
@@ -17,7 +17,7 @@ def chat():
     started.close()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def one_up(tmp_path_factory, chat):
     started = Up(tmp_path_factory.mktemp("up"), **RUNNER_VARIABLES, CHAT_URL=f"{chat.url}/chat/secret-part-of-the-path")
     try:
