@@ -13,7 +13,7 @@ from evalcore.engine.estimate import Estimate, estimate
 from evalcore.engine.preflight import preflight
 from evalcore.engine.prepare import prepare, reopen
 from evalcore.engine.restrictions import allowances
-from evalcore.engine.sources import PlanSource, from_store, pick_dataset, pin_presets, pin_target
+from evalcore.engine.sources import PlanSource, pick_dataset, pin_presets, pin_target
 from evalcore.net.secrets import scrub
 from evalcore.schema.base import Spec, digest
 from evalcore.schema.errors import NotFoundError
@@ -60,11 +60,6 @@ def stored_plan(plan_id: str, workspace: str) -> plans.StoredPlan:
     if not stored or stored.workspace != workspace:
         raise NotFoundError("There is no such plan in this workspace.")
     return stored
-
-
-def stored_source(plan_id: str, workspace: str) -> PlanSource:
-    """A workspace's plan, ready to run, with its limits if it was saved through the web."""
-    return from_store(stored_plan(plan_id, workspace))
 
 
 def stored_run(run_id: str, workspace: str) -> Run:
