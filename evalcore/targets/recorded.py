@@ -16,7 +16,6 @@ class RecordedTarget(Target):
     """Answers with the row's `output`, `retrieved` and `tools_called`."""
 
     carries = frozenset({"history", "verbatim", "tool_calls", "retrieved"})
-    rows_per_batch = 2000
 
     def __init__(self, spec: RecordedSpec, context: TargetContext) -> None:
         pass
