@@ -21,7 +21,9 @@ def main() -> None:
     gc.set_threshold(50_000, 20, 20)
     # Otherwise pydantic reads every installed package's metadata, and lets a tracing plugin see each plan and row.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A shell starts background jobs with SIGINT ignored, and a run that costs money must stay stoppable.
+    for interrupt in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(interrupt, signal.default_int_handler)
     code = invoke(sys.argv[1:])
     gc.freeze()
     sys.exit(code)
