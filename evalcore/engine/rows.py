@@ -1,7 +1,6 @@
 """Does what is missing or errored in one case's rows: the reply, then the scores."""
 
 import asyncio
-import contextlib
 from collections.abc import Awaitable, Callable, Sequence
 
 from evalcore.engine.assembly import Assembly
@@ -24,6 +23,7 @@ class RowRunner:
         self._assembly = assembly
         self._control = control
         self._changed = changed
+        self._names = [metric.name for metric in assembly.metrics]
         self._across_repeats = [metric for metric in assembly.metrics if metric.across_repeats]
         self._per_row = [metric for metric in assembly.metrics if not metric.across_repeats]
 
@@ -38,7 +38,8 @@ class RowRunner:
         if not row.replied:
             await self._ask(case, row)
         if row.replied:
-            missing = [m for m in self._per_row if m.name not in row.scores or row.scores[m.name].status == "error"]
+            kept = {name for name, scored in row.scores.items() if scored.status != "error"}
+            missing = [metric for metric in self._per_row if metric.name not in kept] if kept else self._per_row
             await self._score(missing, case, row, ())
 
     async def _ask(self, case: Case, row: RowResult) -> None:
@@ -82,17 +83,18 @@ class RowRunner:
 
     async def _score(self, metrics: list[Metric], case: Case, row: RowResult, repeats: Sequence[RowResult]) -> None:
         sample = Sample(case, row, Meter(self._control, row), self._assembly.context, repeats)
-        row.status, waiting = "pending", []
+        row.status, scores, waiting = "pending", row.scores, []
         for metric in metrics:
-            row.scores.pop(metric.name, None)
             scored = score(metric, sample)
             if isinstance(scored, Score):
-                row.scores[metric.name] = scored
+                scores[metric.name] = scored
             else:
+                scores.pop(metric.name, None)
                 waiting.append(self._keep(row, metric.name, scored))
-        await _together(waiting)
-        if len(row.scores) == len(self._assembly.metrics):
-            row.scores = {metric.name: row.scores[metric.name] for metric in self._assembly.metrics}
+        if waiting:
+            await _together(waiting)
+        if len(scores) == len(self._names):
+            row.scores = {name: scores[name] for name in self._names}
             row.settle()
         self._changed(row)
 
@@ -104,8 +106,10 @@ class RowRunner:
 async def _together(work: Sequence[Awaitable[None]]) -> None:
     """Waits for all the work. One part meeting the stop flag does not cut off another's paid call."""
     if len(work) == 1:
-        with contextlib.suppress(StoppedError):
+        try:  # noqa: SIM105  (`suppress` costs as much as a computed metric)
             await work[0]
+        except StoppedError:
+            pass
     elif work:
         for outcome in await asyncio.gather(*work, return_exceptions=True):
             if isinstance(outcome, BaseException) and not isinstance(outcome, StoppedError):

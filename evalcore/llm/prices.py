@@ -3,7 +3,6 @@
 import functools
 import importlib.util
 import json
-import math
 import re
 from pathlib import Path
 from typing import Any
@@ -66,7 +65,8 @@ class Pricing:
                 "cache_read_input_token_cost": (price.input if price.cached_input is None else price.cached_input)
                 / 1e6,
             }
-        self._tiers = sorted(int(found[1]) for key in self._rates if (found := _TIER.fullmatch(key)))
+        tiers = sorted((int(found[1]) for key in self._rates if (found := _TIER.fullmatch(key))), reverse=True)
+        self._above = [(tier * 1000, self._rates_at(tier)) for tier in tiers] + [(-1, self._rates_at(0))]
 
     @property
     def known(self) -> bool:
@@ -77,17 +77,19 @@ class Pricing:
         """USD for these tokens. Cached tokens and cache writes are part of `input_tokens`."""
         if not self.known:
             return None
-        tier = max((tier for tier in self._tiers if input_tokens > tier * 1000), default=0) if self._tiers else 0
+        fresh, output, read, write = next(rates for least, rates in self._above if input_tokens > least)
+        uncached = max(0, input_tokens - cached - cache_writes)
+        return uncached * fresh + output_tokens * output + cached * read + cache_writes * write
+
+    def _rates_at(self, tier: int) -> tuple[float, float, float, float]:
+        """USD for a token of input, of output, read from the cache and written to it."""
 
         def rate(key: str, default: float) -> float:
             return float(self._rates.get(f"{key}_above_{tier}k_tokens", self._rates.get(key, default)))
 
         fresh = rate("input_cost_per_token", 0)
-        total = max(0, input_tokens - cached - cache_writes) * fresh + output_tokens * rate("output_cost_per_token", 0)
-        if cached or cache_writes:
-            total += cached * rate("cache_read_input_token_cost", fresh)
-            total += cache_writes * rate("cache_creation_input_token_cost", fresh)
-        return total
+        read, write = rate("cache_read_input_token_cost", fresh), rate("cache_creation_input_token_cost", fresh)
+        return fresh, rate("output_cost_per_token", 0), read, write
 
     def usage(self, role: Role, reported: Any, model: Any = None) -> Usage:
         """A provider's `usage` object, priced. Without one, the cost is unknown."""
@@ -118,6 +120,6 @@ def _number(data: Any, *keys: str) -> float | None:
     if isinstance(data, dict):
         for key in keys:
             value = data.get(key)
-            if type(value) in (int, float) and 0 <= value < 1e12 and math.isfinite(value):  # type: ignore[operator,arg-type]
+            if type(value) in (int, float) and 0 <= value < 1e12:  # type: ignore[operator]
                 return value
     return None

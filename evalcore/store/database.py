@@ -72,6 +72,11 @@ def upsert(db: Connection, table: Table, rows: Sequence[dict[str, Any]], *, repl
         db.execute(statement.on_conflict_do_nothing(), rows)
 
 
+def execute_for_each(db: Connection, statement: str, rows: list[tuple[Any, ...]]) -> None:
+    """Runs SQL with `?` marks for many rows, whose parameters SQLAlchemy would take longer over than the database."""
+    db.exec_driver_sql(statement if db.dialect.name == "sqlite" else statement.replace("?", "%s"), rows)
+
+
 def lock(db: Connection, key: str) -> None:
     """Keeps other writers of the same key waiting until this transaction ends. SQLite has one writer anyway."""
     if db.dialect.name == "postgresql":

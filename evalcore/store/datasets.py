@@ -5,19 +5,19 @@ import itertools
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 import orjson
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import insert, select
 
 from evalcore.schema.case import Case
 from evalcore.schema.dataset import DatasetVersion
 from evalcore.schema.errors import NotFoundError
-from evalcore.store.database import lock, reading, writing
+from evalcore.store.database import execute_for_each, lock, reading, writing
 from evalcore.store.tables.core import cases, dataset_versions, datasets, runs
 
 PAGE = 1000
 _CASES_AT_ONCE = 200
+_SAVE_CASE = "INSERT INTO cases (dataset_version, position, case_id, pair_key, data) VALUES (?, ?, ?, ?, ?)"
 
 
 def save_version(source: Iterable[Case]) -> DatasetVersion:
@@ -39,7 +39,7 @@ def save_version(source: Iterable[Case]) -> DatasetVersion:
             if not db.scalar(select(dataset_versions.c.id).filter_by(id=version.id)):
                 db.execute(insert(dataset_versions).values(version.model_dump()))
                 for line in spool:
-                    _insert_cases(db, list(zip(itertools.repeat(version.id), *orjson.loads(line))))
+                    execute_for_each(db, _SAVE_CASE, list(zip(itertools.repeat(version.id), *orjson.loads(line))))
     return version
 
 
@@ -47,12 +47,6 @@ def _stored(case: Case) -> tuple[str, str, str, set[str]]:
     """A case's id, pair key and JSON, and the names of the fields and columns that it has."""
     text = case.model_dump_json(exclude_defaults=True)
     return case.id, case.pair_key(), text, (orjson.loads(text).keys() - {"columns"}) | case.columns.keys()
-
-
-def _insert_cases(db: Connection, rows: list[tuple[Any, ...]]) -> None:
-    # SQLAlchemy's handling of each row's parameters takes longer than the database does.
-    statement = "INSERT INTO cases (dataset_version, position, case_id, pair_key, data) VALUES (?, ?, ?, ?, ?)"
-    db.exec_driver_sql(statement if db.dialect.name == "sqlite" else statement.replace("?", "%s"), rows)
 
 
 def get_version(version: str) -> DatasetVersion:

@@ -1,6 +1,7 @@
 """The rows of a run."""
 
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import orjson
@@ -10,10 +11,16 @@ from evalcore.net.secrets import holds_secret, scrub_all
 from evalcore.schema.case import Case
 from evalcore.schema.result import RowResult
 from evalcore.schema.run import Run, RunStatus
-from evalcore.store.database import reading, upsert, writing
+from evalcore.store.database import execute_for_each, reading, writing
 from evalcore.store.datasets import PAGE, get_version
 from evalcore.store.tables import now
 from evalcore.store.tables.core import cases, results, runs
+
+_SAVE_ROW = (
+    "INSERT INTO results (run_id, attempt, position, repeat, status, data) VALUES (?, ?, ?, ?, ?, ?)"
+    " ON CONFLICT (run_id, attempt, position, repeat) DO UPDATE SET status = excluded.status, data = excluded.data"
+)
+_columns = itemgetter("run_id", "attempt", "position", "repeat", "status", "data")
 
 
 class RunState(NamedTuple):
@@ -63,7 +70,7 @@ def save(run_id: str, encoded: Sequence[dict[str, Any]], spent_usd: float = 0) -
     )
     with writing() as db:
         if encoded:
-            upsert(db, results, encoded)
+            execute_for_each(db, _SAVE_ROW, [_columns(row) for row in encoded])
         return RunState(*db.execute(change.returning(runs.c.spent_usd, runs.c.stop_status, runs.c.stop_reason)).one())
 
 

@@ -5,11 +5,15 @@ from datetime import timedelta
 
 from sqlalchemy import bindparam, delete, func, select
 
-from evalcore.store.database import reading, upsert, writing
+from evalcore.store.database import execute_for_each, reading, writing
 from evalcore.store.tables import now
 from evalcore.store.tables.judging import verdicts
 
 _A_CENTURY = 36_500
+_SAVE = (
+    "INSERT INTO verdicts (judge, request, verdict, created_at) VALUES (?, ?, ?, ?)"
+    " ON CONFLICT (judge, request) DO UPDATE SET verdict = excluded.verdict, created_at = excluded.created_at"
+)
 _LOOK_UP = select(verdicts.c.request, verdicts.c.verdict).where(
     verdicts.c.judge == bindparam("judge"), verdicts.c.request.in_(bindparam("requests", expanding=True))
 )
@@ -29,11 +33,11 @@ def load(judge: str, requests: Collection[str]) -> dict[str, str]:
 
 def save(judge: str, by_request: Mapping[str, str]) -> None:
     """Stores verdicts."""
-    shared = {"judge": judge, "created_at": now()}
+    moment = f"{now():%Y-%m-%d %H:%M:%S.%f}"
     # In one order, so that two workers with the same requests cannot deadlock on Postgres.
-    rows = [shared | {"request": request, "verdict": verdict} for request, verdict in sorted(by_request.items())]
+    rows = [(judge, request, verdict, moment) for request, verdict in sorted(by_request.items())]
     with writing() as db:
-        upsert(db, verdicts, rows)
+        execute_for_each(db, _SAVE, rows)
 
 
 def expire(days: float, *, dry_run: bool) -> int:

@@ -21,7 +21,7 @@ def reply_message(text: Any, tool_calls: Any = None, retrieved: list[Any] | None
         message = Message(
             role="assistant",
             content="" if text is None else well_formed(as_text(text)),
-            tool_calls=well_formed(tool_calls or []),
+            tool_calls=well_formed(tool_calls) if tool_calls else [],
             retrieved=None if retrieved is None else [well_formed(as_text(passage)) for passage in retrieved],
             **well_formed(fields),
         )
