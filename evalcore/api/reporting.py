@@ -24,12 +24,14 @@ def write_report(run: str, output: str | Path, *, base: str | Path | None = None
     A `public` page leaves out what a share link does.
     """
     page = report_html(run, base=base, public=public)
-    with replacing(Path(output)) as draft:
-        draft.write_bytes(page.encode(errors="replace"))
+    with replacing(Path(output)) as draft, draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        file.writelines(page)
 
 
-def report_html(run: str, workspace: str | None = None, *, base: str | Path | None = None, public: bool = False) -> str:
-    """The page that `write_report` writes."""
+def report_html(
+    run: str, workspace: str | None = None, *, base: str | Path | None = None, public: bool = False
+) -> pages.Page:
+    """The page that `write_report` writes, in pieces."""
     if base is not None:
         if public:
             raise UsageError("only a run or a leaderboard has a public report; leave out --base or --public")

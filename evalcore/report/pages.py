@@ -21,37 +21,43 @@ from evalcore.schema.text import printable
 from evalcore.store import attachments
 
 MOST_ROWS = 50_000
+MOST_TEXT = 128 * 2**20
 MOST_AUDIO = 64 * 2**20
 _ROWS_WITHOUT_SCRIPT = 20
+_PIECES_AT_ONCE = 200
 _TAGS_SHOWN = 12
 
 Rows = Iterable[tuple[Case, RowResult]]
+Page = Iterator[str]
 
 
 class Listing:
-    """A page's rows, those of the first kind first. Past the limit, the last kinds lose theirs."""
+    """A page's rows, those of the first kind first. Past a limit, the last kinds lose theirs."""
 
     def __init__(
         self, views: Iterable[blocks.RowView], kinds: Sequence[str], run_ids: Sequence[str], most: int
     ) -> None:
         by_kind: dict[str, list[bytes]] = {kind: [] for kind in kinds}
-        seen = 0
-        for seen, view in enumerate(views, 1):
-            by_kind[view["badge"]].append(orjson.dumps(view))
-            if seen > most:
-                next(rows for rows in reversed(by_kind.values()) if rows).pop()
+        seen = kept = size = 0
+        for view in views:
+            by_kind[view["badge"]].append(row := _as_json(view))
+            seen, kept, size = seen + 1, kept + 1, size + len(row)
+            while kept > most or size > MOST_TEXT:
+                kept, size = kept - 1, size - len(next(rows for rows in reversed(by_kind.values()) if rows).pop())
         self.rows = [row for rows in by_kind.values() for row in rows]
         self.counts = {kind: len(rows) for kind, rows in by_kind.items() if rows}
         self.first = [orjson.loads(row) for row in self.rows[:_ROWS_WITHOUT_SCRIPT]]
-        self.notes = [f"This page lists {most:,} of {seen:,} rows, problems first. Its figures count them all."] * (
-            seen > most
-        )
+        self.notes = []
+        if kept < seen:
+            self.notes.append(f"This page lists {kept:,} of {seen:,} rows, problems first. Its figures count them all.")
         self._recordings = dict(self._load_recordings(run_ids))
 
-    def json(self) -> str:
-        """The rows and their recordings, with nothing in them that could end a script element."""
-        data = b'{"rows":[%b],"recordings":%b}' % (b",".join(self.rows), orjson.dumps(self._recordings))
-        return data.replace(b"<", rb"\u003c").replace(b">", rb"\u003e").decode()
+    def json(self) -> Iterator[str]:
+        """The rows and their recordings, in pieces so that the page is never held whole."""
+        yield '{"rows":['
+        for number, row in enumerate(self.rows):
+            yield "," * bool(number) + row.decode()
+        yield f'],"recordings":{_as_json(self._recordings).decode()}}}'
 
     def _load_recordings(self, run_ids: Sequence[str]) -> Iterator[tuple[str, dict[str, str]]]:
         heard = (orjson.loads(row) for row in self.rows if b'"recording":' in row)
@@ -65,7 +71,7 @@ class Listing:
                 yield name, {"data": base64.b64encode(data).decode()}
 
 
-def run_page(summary: Summary, rows: Rows, history: Sequence[Summary], audio_from: Sequence[str]) -> str:
+def run_page(summary: Summary, rows: Rows, history: Sequence[Summary], audio_from: Sequence[str]) -> Page:
     """A run, with the runs of its plan that led up to it. `audio_from` names the runs that hold its recordings."""
     by_tag: dict[str, dict[int, list[bool]]] = defaultdict(lambda: defaultdict(list))
 
@@ -81,7 +87,7 @@ def run_page(summary: Summary, rows: Rows, history: Sequence[Summary], audio_fro
     return _page("run", summary, listing, summary=summary, history=history, tags=tags)
 
 
-def comparison_page(comparison: Comparison, audio_from: Sequence[str]) -> str:
+def comparison_page(comparison: Comparison, audio_from: Sequence[str]) -> Page:
     """Two runs, with the cases that changed."""
     listing = Listing(
         map(blocks.change_view, comparison.changes), ("regressed", "improved", "errored"), audio_from, MOST_ROWS
@@ -91,13 +97,13 @@ def comparison_page(comparison: Comparison, audio_from: Sequence[str]) -> str:
     return _page("comparison", comparison.new, listing, comparison=comparison)
 
 
-def leaderboard_page(board: Leaderboard, views: Iterable[blocks.RowView]) -> str:
+def leaderboard_page(board: Leaderboard, views: Iterable[blocks.RowView]) -> Page:
     """A leaderboard, with every model's answer to each case."""
     listing = Listing(views, ("mixed", "all failed", "incomplete", "all passed"), (), MOST_ROWS // len(board.models))
     return _page("leaderboard", board, listing, board=board)
 
 
-def _page(kind: str, subject: Summary | Leaderboard, listing: Listing, **values: Any) -> str:
+def _page(kind: str, subject: Summary | Leaderboard, listing: Listing, **values: Any) -> Page:
     stylesheet, script = (path.read_text(encoding="utf-8") for path in (STYLESHEET, TEMPLATES / "report.js"))
     policy = (
         f"default-src 'none'; style-src {_hash(stylesheet)}; script-src {_hash(script)}; "
@@ -109,12 +115,15 @@ def _page(kind: str, subject: Summary | Leaderboard, listing: Listing, **values:
         "title": subject.plan,
         "project": subject.project,
     }
-    return (
-        environment()
-        .overlay(finalize=_spelled_out)
-        .get_template(f"report_{kind}.html")
-        .render(shell | heading | values)
-    )
+    template = environment().overlay(finalize=_spelled_out).get_template(f"report_{kind}.html")
+    page = template.stream(shell | heading | values)
+    page.enable_buffering(_PIECES_AT_ONCE)
+    return page
+
+
+def _as_json(value: object) -> bytes:
+    """JSON with nothing in it that could end a script element."""
+    return orjson.dumps(value).replace(b"<", rb"\u003c").replace(b">", rb"\u003e")
 
 
 def _spelled_out(value: object) -> object:

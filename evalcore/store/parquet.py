@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from array import array
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,8 @@ from evalcore.store.database import home
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
+
+_GROUP_BYTES = 4 * 2**20
 
 SCORES = "MAP(VARCHAR, STRUCT(status VARCHAR, score DOUBLE, reason VARCHAR))"
 COLUMNS = {
@@ -73,15 +76,18 @@ def write(records: Iterable[dict[str, Any]], columns: dict[str, str], path: Path
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
             lines, built = Path(folder, "rows.jsonl"), Path(folder, "rows.parquet")
             with lines.open("wb") as file:
-                longest = max((file.write(_line(record)) for record in records), default=0)
+                sizes = array("L", (file.write(_line(record)) for record in records))
+            # DuckDB holds a whole row group in memory, several times over.
+            group = max(1, _GROUP_BYTES * len(sizes) // max(1, sum(sizes)))
             with connect() as db:
                 db.execute("SET threads = 1")
                 # No query parameters: binding one makes DuckDB import pandas and numpy if they are installed.
                 types = ", ".join(f"{literal(name)}: {literal(kind)}" for name, kind in columns.items())
                 db.execute(
                     f"COPY (FROM read_json({literal(lines)}, format = 'newline_delimited', columns = {{{types}}},"
-                    f" maximum_object_size = {max(longest + 1, 2**20)}))"
-                    f" TO {literal(built)} (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE 4096)"
+                    f" maximum_object_size = {max(max(sizes, default=0) + 1, 2**20)}))"
+                    f" TO {literal(built)}"
+                    f" (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE {group})"
                 )
             os.replace(built, path)
     except (OSError, duckdb.IOException) as error:

@@ -1,12 +1,13 @@
 """Renders pages, and builds the addresses that they link to."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import quote, urlencode
 
 from fastapi import Query, Request, Response
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import HTMLResponse, RedirectResponse, StreamingResponse
 from markupsafe import Markup, escape
 
 from evalcore.api.sharing import is_local, share_of
@@ -36,10 +37,10 @@ def see_other(address: str) -> RedirectResponse:
     return RedirectResponse(address, 303)
 
 
-def as_download(response: Response, file_name: str) -> Response:
-    """Has the browser save a response under this name."""
-    response.headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{quote(file_name, safe='')}"
-    return response
+def as_download(pieces: Iterable[str | bytes], file_name: str, media_type: str) -> Response:
+    """Has the browser save a file under this name."""
+    disposition = f"attachment; filename*=UTF-8''{quote(file_name, safe='')}"
+    return StreamingResponse(pieces, headers={"Content-Disposition": disposition}, media_type=media_type)
 
 
 def with_code(text: str) -> Markup:

@@ -124,9 +124,10 @@ def test_a_leaderboard_lists_each_models_answer(cli, server):
     ]
 
 
-def test_past_the_limit_the_problems_are_kept_and_the_figures_count_all(cli, server, monkeypatch):
-    monkeypatch.setattr(pages, "MOST_ROWS", 3)
-    rows = [*echo_rows(6), {"input": "a", "expected": "b"}]
+@pytest.mark.parametrize(("limit", "value"), [("MOST_ROWS", 3), ("MOST_TEXT", 350_000)])
+def test_past_a_limit_the_problems_are_kept_and_the_figures_count_all(cli, server, monkeypatch, limit, value):
+    monkeypatch.setattr(pages, limit, value)
+    rows = [row | {"notes": "x" * 100_000} for row in (*echo_rows(6), {"input": "a", "expected": "b"})]
     cli("run", write_plan(rows, target=server.agent()))
     html = report(cli, "latest")
     assert [row["title"] for row in embedded(html)["rows"]] == ["a", "question 0", "question 1"]

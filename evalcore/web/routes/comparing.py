@@ -1,7 +1,6 @@
 """Comparing two runs, pinning a baseline, and a run's report."""
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import HTMLResponse
 
 from evalcore.api import baselines, browsing, comparing, launching, reporting
 from evalcore.engine.baselines import pinned_id
@@ -48,7 +47,7 @@ def compare(request: Request, user: Caller, new: str, base: str = "", by: str = 
 @router.get("/runs/{run_id}/report")
 def download(run: OwnRun, base: str = "") -> Response:
     html = reporting.report_html(run.id, run.workspace, base=base or None)
-    return as_download(HTMLResponse(html), f"{'comparison' if base else 'run'}-{run.id}.html")
+    return as_download(html, f"{'comparison' if base else 'run'}-{run.id}.html", "text/html")
 
 
 @router.post("/runs/{run_id}/baseline")

@@ -77,4 +77,4 @@ def upload(user: Caller, project: OwnProject, file: UploadFile, posted: Posted) 
 
 @router.get("/sample")
 def sample(kind: str) -> Response:
-    return as_download(Response(sample_csv(kind).encode("utf-8-sig"), media_type="text/csv"), f"{kind}.csv")
+    return as_download([sample_csv(kind).encode("utf-8-sig")], f"{kind}.csv", "text/csv")

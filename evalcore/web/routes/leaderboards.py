@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Request, Response
-from fastapi.responses import HTMLResponse
 
 from evalcore.api import leaderboards, reporting
 from evalcore.api.browsing import PAGE_SIZE
@@ -50,7 +49,7 @@ def show(request: Request, user: Caller, group_id: str, number: PageNumber = 1) 
 @router.get("/leaderboards/{group_id}/report")
 def download(user: Caller, group_id: str) -> Response:
     board = leaderboards.get(group_id, user.workspace)
-    return as_download(HTMLResponse(reporting.report_html(board.id, user.workspace)), f"leaderboard-{board.id}.html")
+    return as_download(reporting.report_html(board.id, user.workspace), f"leaderboard-{board.id}.html", "text/html")
 
 
 @router.post("/leaderboards/{group_id}/cancel")

@@ -49,7 +49,7 @@ def set_status(stored: OwnPlan, status: Annotated[PlanStatus, Form()]) -> Respon
 @router.get("/export")
 def export(stored: OwnPlan, version: int | None = None) -> Response:
     text = plans.export_plan(stored.id, version, stored.workspace)
-    return as_download(Response(text, media_type="application/yaml"), f"{stored.name}.yaml")
+    return as_download([text], f"{stored.name}.yaml", "application/yaml")
 
 
 @router.post("/estimate")

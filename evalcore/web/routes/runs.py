@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Request, Response
-from fastapi.responses import StreamingResponse
 
 from evalcore.api import browsing, labels, launching
 from evalcore.api.browsing import CaseRow, RowFilter
@@ -81,7 +80,7 @@ def export(run: OwnRun, kind: Annotated[ExportFormat, Query(alias="format")] = "
             while chunk := file.read(2**16):
                 yield chunk
 
-    return as_download(StreamingResponse(chunks(), media_type="application/octet-stream"), f"run-{run.id}.{kind}")
+    return as_download(chunks(), f"run-{run.id}.{kind}", "application/octet-stream")
 
 
 @router.get("/{run_id}/recordings/{recording}")
