@@ -16,7 +16,7 @@ from evalcore.datasets.traces import TraceCounts, cases_from_traces
 from evalcore.datasets.versions import Library, appended
 from evalcore.deployments.discovery import server_is_configured
 from evalcore.deployments.launch import run_flow
-from evalcore.engine.generation import end_job, start_job, write_round
+from evalcore.engine.generation import end_job, start_job, write_rounds
 from evalcore.engine.sources import PlanLike, pin_target, resolve
 from evalcore.schema.base import Record, Spec, validate
 from evalcore.schema.errors import EvalcoreError, UsageError
@@ -79,7 +79,7 @@ def generate_dataset(
         if engine == "prefect" if engine else server_is_configured():
             run_flow("evalcore.flows.generate_dataset.generate_dataset", workspace=workspace, job_id=job_id)
         else:
-            while write_round(workspace, job_id):
+            while write_rounds(workspace, job_id):
                 pass
     finally:
         # Even after an interrupt, the rows that were paid for are kept.

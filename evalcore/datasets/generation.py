@@ -3,7 +3,7 @@
 import asyncio
 import heapq
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
@@ -77,26 +77,33 @@ def asks(case: Case) -> str:
     return case.input or " ".join(filter(None, (case.persona, case.goal))) or (history[-1].content if history else "")
 
 
-class Round:
-    """One round of calls, which adds to `progress`."""
+class Writer:
+    """Makes rounds of calls, which add to `progress`."""
 
-    def __init__(self, order: Order, progress: Progress, writer: ChatModel, checker: ChatModel, meter: Meter) -> None:
+    def __init__(self, order: Order, progress: Progress, model: ChatModel, checker: ChatModel, meter: Meter) -> None:
         self._order, self._progress = order, progress
-        self._writer, self._checker, self._meter = writer, checker, meter
-        self._known = [normalized(text) for text in (*order.existing, *(asks(case) for _, case in progress.cases))]
+        self._model, self._checker, self._meter = model, checker, meter
+        self._known = [_in_any_order(text) for text in order.existing]
+        self._asked_about: dict[str | None, list[str]] = defaultdict(list)
+        for _, case in progress.cases:
+            self._note(case)
 
-    async def run(self) -> None:
+    async def write_round(self) -> None:
         """Drafts, checks and keeps rows. The order of the replies plays no part in which are kept."""
         calls = self._calls()
         for call, drafts in zip(calls, await asyncio.gather(*map(self._checked_drafts, calls)), strict=True):
             for draft in drafts:
                 case = as_case(call.kind, draft, call.passage, self._order.language)
-                asked = normalized(asks(case))
-                if process.extractOne(asked, self._known, scorer=fuzz.token_sort_ratio, score_cutoff=NEAR_DUPLICATE):
+                asked = _in_any_order(asks(case))
+                if process.extractOne(asked, self._known, scorer=fuzz.ratio, score_cutoff=NEAR_DUPLICATE):
                     self._drop("were near-duplicates", 1)
                 else:
-                    self._known.append(asked)
+                    self._note(case)
                     self._progress.cases.append((call.kind, case))
+
+    def _note(self, case: Case) -> None:
+        self._known.append(_in_any_order(asks(case)))
+        self._asked_about[case.context[0] if case.context else None].append(asks(case))
 
     def _calls(self) -> list[_Call]:
         # In this order, any number of passages is spread evenly over the documents.
@@ -113,7 +120,7 @@ class Round:
 
     async def _checked_drafts(self, call: _Call) -> list[Draft]:
         kind, left, passage = call
-        earlier = [asks(case) for _, case in self._progress.cases if case.context in ([passage.text], None)]
+        earlier = self._asked_about[None if kind == "conversation" else passage.text]
         material = {
             "passage": passage.text,
             "audience": self._order.audience,
@@ -122,7 +129,7 @@ class Round:
         }
         try:
             drafts = await write_drafts(
-                self._writer, self._meter, kind, left, [(k, v) for k, v in material.items() if v]
+                self._model, self._meter, kind, left, [(k, v) for k, v in material.items() if v]
             )
             self._drop("were not written, or were incomplete", left - len(drafts))
             quoted = [draft for draft in drafts if _quotes(draft, passage)]
@@ -161,6 +168,10 @@ class Round:
     def _drop(self, reason: str, count: int) -> None:
         if count:
             self._progress.dropped[reason] = self._progress.dropped.get(reason, 0) + count
+
+
+def _in_any_order(text: str) -> str:
+    return " ".join(sorted(tokens(text)))
 
 
 def _quotes(draft: Draft, passage: Passage) -> bool:

@@ -1,9 +1,10 @@
 """The stages of generating a dataset. What they share is in the store, so a task needs only the job's id."""
 
 import secrets
+import time
 from pathlib import Path
 
-from evalcore.datasets.generation import Order, Progress, Round
+from evalcore.datasets.generation import Order, Progress, Writer
 from evalcore.engine.restrictions import check_restricted
 from evalcore.engine.sources import PlanSource
 from evalcore.llm.chat import ChatModel
@@ -14,6 +15,9 @@ from evalcore.schema.base import Record
 from evalcore.schema.errors import UsageError
 from evalcore.schema.plan import Plan
 from evalcore.store.saved import Shelf
+
+_SAVE_EVERY = 2
+"""Seconds. Loading and saving a large job can take longer than a round of quick calls."""
 
 
 class _Job(Record):
@@ -43,16 +47,18 @@ def start_job(source: PlanSource, order: Order) -> str:
     return job_id
 
 
-def write_round(workspace: str, job_id: str) -> bool:
-    """Asks for the rows that are missing, saves those that hold, and says whether to go on."""
+def write_rounds(workspace: str, job_id: str) -> bool:
+    """Asks for rows that are missing, saves those that hold, and says whether to go on."""
     item = _jobs(workspace).require(job_id)
     job, progress = _Job.model_validate(item.spec), Progress.model_validate(item.state)
     network, writer, checker = job.models()
     meter = Meter(control := Control(job.plan.budget_usd, progress.spent_usd))
 
     async def work() -> None:
+        rounds, save_at = Writer(job.order, progress, writer, checker, meter), time.monotonic() + _SAVE_EVERY
         try:
-            await Round(job.order, progress, writer, checker, meter).run()
+            while progress.missing(job.order) and not control.stop_status and time.monotonic() < save_at:
+                await rounds.write_round()
         finally:
             await network.close()
 
