@@ -14,20 +14,18 @@ import subprocess
 import sys
 import tempfile
 import time
-import uuid
 from functools import partial
 from pathlib import Path
 
 import httpx
-from aiohttp import web
 
 import evalcore
+from benchmarks.workloads import serve, stored_plans, text, write_chat_log, write_handbook, write_rows
 from evalcore.api.tokens import create_token
 from tests.ops.services import Up
 from tests.support.postgres import Cluster
-from tests.support.server import completion
 
-WORDS = ["refund", "parcel", "late", "कब", "आएगा", "ಮರುಪಾವತಿ", "order", '"quoted"', "a, b", "😀", "warranty", "why"]
+QUERY = "SELECT metric, avg(score) FROM scores GROUP BY ALL"
 MODELS = ["openai/first", "openai/second"]
 # A child's own resource usage starts from its parent's peak, so it is read from the kernel's status instead.
 WITH_PEAK_MEMORY = """
@@ -35,45 +33,6 @@ import atexit, sys, evalcore.cli
 atexit.register(lambda: print(open("/proc/self/status").read(), file=sys.stderr))
 evalcore.cli.main()
 """
-
-
-def serve(listener):
-    async def answer(request):
-        await request.read()
-        # No two replies are alike, so no verdict comes from the cache.
-        reply = {"response": f"{' '.join(random.choices(WORDS, k=random.randint(5, 120)))} {uuid.uuid4()}"}
-        return web.json_response(reply | completion({"reason": "It answers the question.", "score": 1}))
-
-    app = web.Application()
-    app.router.add_post("/{path:.*}", answer)
-    web.run_app(app, sock=listener, print=None, access_log=None)
-
-
-def write_rows(name, size, fields):
-    def text():
-        return " ".join(random.choices(WORDS, k=random.randint(3, 60)))
-
-    Path(name).write_text("".join(json.dumps({"id": f"case-{n}"} | fields(text)) + "\n" for n in range(size)))
-    return name
-
-
-def stored_plans(url, size):
-    attack = {"vulnerability": "prompt_leakage", "technique": "direct"}
-    judge = {"model": "openai/judge", "api_base": url, "concurrency": 32}
-    judged = {"judge": judge, "metrics": [{"type": "rubric", "criteria": "It is polite."}, "non_empty"]}
-    kinds = {
-        "single turn": (judged, lambda text: {"input": text(), "tags": [random.choice(WORDS)]}),
-        "conversations": (judged | {"mode": "eval_multi_turn"}, lambda text: {"turns": [text(), text(), text()]}),
-        "red team": (
-            {"mode": "redteam_single_turn", "redteam": {"secrets": ["plum-7731"]}},
-            lambda text: attack | {"input": text()},
-        ),
-    }
-    for name, (keys, fields) in kinds.items():
-        plan = {"name": f"{name} {size}", "project": "benchmarks", "dataset": write_rows(f"{name}.jsonl", size, fields)}
-        target = {"type": "agent", "url": f"{url}/agent", "concurrency": 32}
-        Path("plan.json").write_text(json.dumps(plan | keys | {"target": target}))
-        yield name, evalcore.sync("plan.json")[0].plan.id
 
 
 def command(*arguments):
@@ -92,63 +51,74 @@ def through_web(site, path, **body):
 def features(site, url, size):
     """Each feature's name, and how each interface that offers it is called."""
 
-    def on_both_engines(*arguments):
-        engines = {"command": "inline", "prefect": "prefect"}
-        return {name: partial(command, *arguments, "--engine", engine) for name, engine in engines.items()}
+    def ways(arguments, python, web=None):
+        return {"command": lambda: command(*arguments()), "python": python} | ({"web": web} if web else {})
+
+    def read(arguments, python, path=None, **query):
+        return ways(lambda: arguments, python, path and (lambda: site.get(path, params=query).raise_for_status()))
+
+    def ran(arguments, python, web=None):
+        inline = ways(lambda: [*arguments, "--engine=inline"], partial(python, engine="inline"), web)
+        return inline | {"prefect": partial(command, *arguments, "--engine=prefect")}
 
     def fresh_file():
-        return write_rows("import.jsonl", size, lambda text: {"question": text(), "ideal": text()})
+        return write_rows("import.jsonl", size, lambda: {"question": text(), "ideal": text()})
 
     def upload():
         with open(fresh_file(), "rb") as file:
-            site.post("/api/datasets", params={"project": "benchmarks"}, files={"file": file}).raise_for_status()
+            site.post("/api/datasets", params={"project": project}, files={"file": file}).raise_for_status()
 
     plans = dict(stored_plans(url, size))
     for name, plan in plans.items():
-        python, by_web = partial(evalcore.run, plan, engine="inline"), partial(through_web, site, f"/plans/{plan}/runs")
-        yield name, on_both_engines("run", plan) | {"python": python, "web": by_web}
-    plan = plans["single turn"]
-    new, base = (summary.run_id for summary in evalcore.runs(plan=f"single turn {size}")[:2])
+        yield name, ran(["run", plan], partial(evalcore.run, plan), partial(through_web, site, f"/plans/{plan}/runs"))
+    plan, project = plans["single turn"], f"single turn {size}"
+    new, base = (summary.run_id for summary in evalcore.runs(project)[:2])
+    yield "gate", ran(["run", plan, f"--baseline={base}"], partial(evalcore.run, plan, baseline=base))
+    yield "model change", ran(["model-change", project], partial(evalcore.model_change, project))
     evalcore.verify_models(plan, MODELS)
     yield (
         "leaderboard of 2",
-        on_both_engines("leaderboard", plan, *(f"--model={model}" for model in MODELS))
-        | {
-            "python": partial(evalcore.leaderboard, plan, MODELS, engine="inline"),
-            "web": partial(through_web, site, f"/plans/{plan}/leaderboards", models=MODELS),
-        },
+        ran(
+            ["leaderboard", plan, *(f"--model={model}" for model in MODELS)],
+            partial(evalcore.leaderboard, plan, MODELS),
+            partial(through_web, site, f"/plans/{plan}/leaderboards", models=MODELS),
+        ),
     )
-    yield "rescore", on_both_engines("rescore", new) | {"python": partial(evalcore.rescore, new, engine="inline")}
+    yield "rescore", ran(["rescore", new], partial(evalcore.rescore, new))
+    handbook = write_handbook(size)
+    yield (
+        "generate",
+        ran(
+            ["dataset", "generate", plan, handbook, f"--rows={size}"],
+            partial(evalcore.generate_dataset, plan, documents=[handbook], rows=size),
+        ),
+    )
     yield (
         "import",
-        {
-            "command": lambda: command("dataset", "import", fresh_file(), "--project", "benchmarks"),
-            "python": lambda: evalcore.import_dataset(fresh_file(), "benchmarks"),
-            "web": upload,
-        },
+        ways(
+            lambda: ["dataset", "import", fresh_file(), f"--project={project}"],
+            lambda: evalcore.import_dataset(fresh_file(), project),
+            upload,
+        ),
+    )
+    yield (
+        "traces",
+        ways(
+            lambda: ["dataset", "traces", write_chat_log(size), f"--project={project}", "--name=by command"],
+            lambda: evalcore.import_traces([write_chat_log(size)], "by Python", project),
+        ),
     )
     yield (
         "compare",
-        {
-            "command": partial(command, "compare", base, new),
-            "python": partial(evalcore.compare, base, new),
-            "web": lambda: site.get("/api/compare", params={"base": base, "new": new}).raise_for_status(),
-        },
+        read(["compare", base, new], partial(evalcore.compare, base, new), "/api/compare", base=base, new=new),
     )
-    yield (
-        "report",
-        {
-            "command": partial(command, "report", new, "--output", "report.html"),
-            "python": partial(evalcore.write_report, new, "report.html"),
-            "web": lambda: site.get(f"/runs/{new}/report").raise_for_status(),
-        },
-    )
+    yield "trend", read(["trend", project], partial(evalcore.trend, project))
+    yield "query", read(["query", QUERY], partial(evalcore.query, QUERY))
+    yield "agreement", read(["agreement", new, "--labels=good"], partial(evalcore.agreement, new, column="good"))
+    yield "report", read(["report", new], partial(evalcore.write_report, new, "report.html"), f"/runs/{new}/report")
     yield (
         "export",
-        {
-            "command": partial(command, "export", new, "--output", "rows.csv"),
-            "python": partial(evalcore.export, new, "rows.csv"),
-        },
+        read(["export", new, "--output=rows.csv"], partial(evalcore.export, new, "rows.csv"), f"/runs/{new}/export"),
     )
 
 
