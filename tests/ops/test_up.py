@@ -1,10 +1,13 @@
 import asyncio
+import contextlib
 import json
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import httpx
@@ -201,6 +204,47 @@ def test_a_planted_credential_is_nowhere_in_prefect(cli, server, up):
     )
     assert [file for file in files_holding("is wrong", up.home) if file.name.startswith("prefect.db")]
     assert not files_holding(RUNNER_VARIABLES["BOT_KEY"], up.folder)
+
+
+def test_prefects_retry_pays_only_for_the_rows_that_errored(cli, server, up):
+    def failing_once(call):
+        return web.Response(status=400) if call.number == 2 else {"answer": call.json["q"]}
+
+    cli("sync", write_plan(echo_rows(3), name="retried", target=server.agent(failing_once)))
+    flow_run = cli("trigger", "retried", "--json").json["flow_run_id"]
+    assert (up.ended(id={"any_": [flow_run]})["state_type"], latest("retried").errors) == ("FAILED", 1)
+
+    # This is what the Retry button sends.
+    up.api(f"/flow_runs/{flow_run}/set_state", state={"type": "SCHEDULED", "name": "AwaitingRetry"}, force=True)
+
+    assert up.ended(id={"any_": [flow_run]})["state_type"] == "COMPLETED"
+    (summary,) = evalcore.runs(plan="retried")
+    assert (summary.passed, len(server.calls_to("agent"))) == (3, 4)
+
+
+def test_a_dead_runner_is_replaced_and_runs_only_the_last_missed_run(cli, server, up):
+    in_half_a_day = f"0 {(time.gmtime().tm_hour + 12) % 24} * * *"
+    cli("sync", write_plan(name="missed", target=server.agent(), schedule=in_half_a_day))
+    (runner,) = (one for one in psutil.Process(up.process.pid).children() if one.cmdline()[-1].endswith(".runner"))
+    coming = eventually(lambda: len(found := up.flow_runs("missed")) > 1 and found)
+    runner.suspend()
+    # Moving the scheduler's own runs into the past stands for days in which no runner was there.
+    with contextlib.closing(sqlite3.connect(up.home / "prefect/prefect.db", timeout=PATIENCE)) as db, db:
+        for day, flow_run in enumerate(coming, 1):
+            moved = {"at": f"2020-01-{day:02} 00:00:00.000000", "id": flow_run["id"]}
+            for change in (
+                "flow_run SET expected_start_time = :at, next_scheduled_start_time = :at WHERE id",
+                "flow_run_state SET state_details = json_set(state_details, '$.scheduled_time', :at || 'Z')"
+                " WHERE flow_run_id",
+            ):
+                db.execute(f"UPDATE {change} = :id", moved)
+
+    runner.kill()
+
+    assert up.ended(id={"any_": [coming[-1]["id"]]})["state_type"] == "COMPLETED"
+    assert {up.ended(id={"any_": [missed["id"]]})["state_type"] for missed in coming[:-1]} == {"CANCELLED"}
+    assert (len(evalcore.runs(plan="missed")), "is started again" in up.output) == (1, True)
+    cli("plan", "status", "missed", "archived")
 
 
 def test_the_watch_on_outside_hosts_does_notice_one(up, tmp_path):
