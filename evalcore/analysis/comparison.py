@@ -106,6 +106,8 @@ def _notes(comparison: Comparison, by: Sequence[str]) -> Iterator[str]:
     for side, summary in (("base", comparison.base), ("new", comparison.new)):
         if summary.pending:
             yield f"{summary.pending} of the {side} run's {summary.total} rows have not been run."
+        if cost := summary.gate.reask_cost_usd:
+            yield f"${cost:.4f} of the {side} run's cost went on the gate's re-asks."
     for name in by:
         if sum(part.by == name for part in comparison.slices) == MOST_SLICES:
             yield f"Only the {MOST_SLICES} commonest values of `{name}` are shown."

@@ -48,7 +48,7 @@ def show_summary(summary: Summary, rows: problems.ProblemRows) -> None:
     say(f"{summary.plan} ({summary.project}): run {summary.run_id}, {summary.status}", "bold")
     for case, row in rows:
         _show_case(problems.label(summary, row), formats.row_name(row), formats.row_lines(case, row))
-    if (more := summary.failed + summary.errors - len(rows)) > 0:
+    if rows and (more := summary.failed + summary.errors - len(rows)) > 0:
         say(f"\nand {more} more that did not pass: evalcore export {summary.run_id} --format csv", "dim")
     if summary.findings:
         from evalcore.report.findings import show_findings

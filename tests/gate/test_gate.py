@@ -120,6 +120,7 @@ def test_reasks_skip_the_verdict_cache_and_count_towards_the_budget(cli, server,
     assert summary["gate"]["reask_cost_usd"] == summary["cost_usd"] - 1 >= 2
     resumed = cli("resume", "latest", "--budget", 100, "--json")
     assert (resumed.code, resumed.json["gate"]["reasks"], resumed.json["cost_usd"]) == (1, 6, 7)
+    assert "$6.0000 of the new run's cost went on" in cli("compare", resumed.json["gate"]["baseline"], "latest").out
 
 
 def test_finalize_can_be_repeated_and_an_interrupt_never_passes(agent):

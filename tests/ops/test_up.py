@@ -194,8 +194,9 @@ def test_a_planted_credential_is_nowhere_in_prefect(cli, server, up):
 
     cli("sync", write_plan(name="echoed", target=server.agent(echoing, headers={"Authorization": "Bearer ${BOT_KEY}"})))
 
-    assert cli("trigger", "echoed", "--wait").code == 3
+    outcome = cli("trigger", "echoed", "--wait")
 
+    assert (outcome.code, "more that did not pass" in outcome.out) == (3, False)
     flow_run = up.ended(deployment_id={"any_": [up.deployment("echoed")["id"]]})
     assert RUNNER_VARIABLES["BOT_KEY"] in server.calls_to("agent")[0].headers["Authorization"]
     assert "[redacted ${BOT_KEY}] is wrong" in flow_run["state"]["message"]

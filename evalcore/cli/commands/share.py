@@ -29,5 +29,5 @@ def share(
     else:
         say(line)
     if url and sharing.is_local(url):
-        advice = "For other people, set EVALCORE_PUBLIC_URL to an address at which they can reach it."
+        advice = "For other people, start it with --host and --public-url, or with EVALCORE_PUBLIC_URL behind a proxy."
         say(f"This link works only on this machine, while `evalcore up` runs. {advice}", "yellow", stderr=True)
