@@ -95,7 +95,7 @@ def under_header(records: Iterator[tuple[int, list[str]]], recognise: Recognise,
             yield line, {name: cell or None for name, cell in zip(names, cells, strict=True)}
         elif whole_rows and (len(cells) < width or (len(cells) > len(header) and _filled(cells[width:]))):
             mend = "give it one for each column, with quotes around a cell that holds the separator or a line break"
-            yield line, ValueError(f"it has {len(cells)} cells and the header has {len(header)}; {mend}")
+            yield line, ValueError(f"the header has {len(header)} cells and this row has {len(cells)}; {mend}")
         else:
             yield line, _by_name(names, cells)
 

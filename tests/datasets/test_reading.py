@@ -76,8 +76,8 @@ def test_one_column_is_not_split_and_a_data_row_is_not_taken_for_the_header(show
     ("name", "content", "cause"),
     [
         ("a.csv", 'input,expected\na,b\n"open,c\nd,e\n', 'line 3: a quote (") in this row is never closed'),
-        ("a.csv", "input,expected\nHi, there,b\n", "row 1 (line 2): it has 3 cells and the header has 2"),
-        ("a.csv", "input,expected\nhalf a\nline,b\n", "row 1 (line 2): it has 1 cells"),
+        ("a.csv", "input,expected\nHi, there,b\n", "row 1 (line 2): the header has 2 cells and this row has 3"),
+        ("a.csv", "input,expected\nhalf a\nline,b\n", "row 1 (line 2): the header has 2 cells and this row has 1"),
         ("a.csv", CLEAN + CLEAN, "repeats the header"),
         ("a.csv", "input,x,x\na,b,c\n", "2 columns are named `x`"),
         ("a.csv", "question,query\na,b\n", "`question` and `query` could both be the `input`"),

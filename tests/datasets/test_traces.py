@@ -1,9 +1,15 @@
+import contextlib
 import json
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+import evalcore
 from evalcore.api.datasets import stored_cases
+from evalcore.schema.errors import UsageError
+from tests.support.mutations import damaged
 from tests.support.tools import files_holding
 
 EMAIL, CARD = "asha.rao@example.com", "4111 1111 1111 1111"
@@ -123,3 +129,24 @@ def test_a_refresh_samples_what_is_new_into_a_new_version(imported):
 def test_a_file_with_nothing_to_use_is_refused(imported, content, cause):
     outcome = imported("log.jsonl", content)
     assert (outcome.code, cause in outcome.err, EMAIL in outcome.err) == (2, True, False)
+
+
+CALLED = {"role": "assistant", "parts": [{"type": "tool_call", "name": "find", "arguments": {"to": EMAIL}}]}
+CHAT = [{"role": "user", "content": f"I am {EMAIL}"}, CALLED, {"role": "assistant", "content": EMAIL}]
+LOGS = [
+    span("ab", 1, {"gen_ai.input.messages": [said("user", EMAIL)], "gen_ai.output.messages": [CALLED]}),
+    span("ab", 1, {"gen_ai.prompt.0.content": EMAIL, "gen_ai.completion.0.tool_calls.0.name": "find"}),
+    {"messages": CHAT},
+    {"request": {"messages": CHAT[:1]}, "response": {"choices": [{"message": CHAT[2]}]}},
+    {"conversation_id": "a", "role": "user", "content": EMAIL},
+    {"question": EMAIL, "answer": EMAIL},
+]
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(LOGS).flatmap(lambda log: damaged(log, [EMAIL, CALLED])))
+def test_a_damaged_log_gives_masked_cases_or_a_message(log):
+    Path("log.json").write_text(json.dumps(log))
+    with contextlib.suppress(UsageError):
+        evalcore.import_traces(["log.json"], "live", "shop")
+        assert EMAIL not in json.dumps(cases()[-1])

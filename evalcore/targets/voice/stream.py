@@ -63,7 +63,7 @@ class Stream:
                 self._changed.set()
         except TimeoutError:
             self._end(f"the audio stream stalled: nothing came for {self._stall_seconds:g} s")
-        except (ValueError, LookupError, TypeError) as error:
+        except (ValueError, LookupError, TypeError, OverflowError) as error:
             self._end(f"the audio stream held a message that cannot be read ({type(error).__name__}: {error})")
         finally:
             self._end(f"the audio stream dropped after {self.now / 1000:.1f} s, with no word that the call had ended")
