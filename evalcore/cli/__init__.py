@@ -13,19 +13,19 @@ import sys
 
 from evalcore.cli import commands
 from evalcore.cli.app import app
+from evalcore.garbage import collected_seldom
 
 
 def main() -> None:
     """The `evalcore` program."""
-    # Imports make many objects that live on; looking for cycles among them is a fifth of a short run.
-    gc.set_threshold(50_000, 20, 20)
     # Otherwise pydantic reads every installed package's metadata, and lets a tracing plugin see each plan and row.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     # A shell starts background jobs with SIGINT ignored, and a run that costs money must stay stoppable.
     for interrupt in (signal.SIGINT, signal.SIGTERM):
         signal.signal(interrupt, signal.default_int_handler)
-    code = invoke(sys.argv[1:])
-    gc.freeze()
+    with collected_seldom():
+        code = invoke(sys.argv[1:])
+        gc.freeze()
     sys.exit(code)
 
 

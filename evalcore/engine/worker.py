@@ -12,6 +12,7 @@ from evalcore.engine.ledger import SAVE_EVERY, Ledger, TakenOverError
 from evalcore.engine.prepare import assemble
 from evalcore.engine.rows import RowRunner
 from evalcore.engine.sharing import refresh_shares
+from evalcore.garbage import collected_seldom
 from evalcore.net.limiter import join_cluster
 from evalcore.net.loop import submit, wait_for
 from evalcore.schema.case import Case
@@ -27,6 +28,7 @@ halted: set[str] = set()
 """The runs that this process is interrupting, which must end even if the store cannot carry the stop flag."""
 
 
+@collected_seldom()
 def run_batch(run_id: str, number: int, *, in_cluster: bool = False) -> None:
     """Does the replies and scores of a batch that are missing or errored, so it is safe to call again."""
     if in_cluster:

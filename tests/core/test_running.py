@@ -1,3 +1,4 @@
+import gc
 import json
 
 from aiohttp import web
@@ -42,3 +43,11 @@ def test_a_judge_outage_is_errors_and_a_resume_asks_only_the_judge(cli, server, 
     server.model()
     assert evalcore.resume("latest").passed == 10
     assert (len(server.calls_to("agent")), len(server.calls_to("judge"))) == (10, 18)
+
+
+def test_a_run_leaves_the_programs_garbage_collector_as_it_was(server):
+    before = gc.get_threshold()
+
+    summary = evalcore.run(write_plan(echo_rows(200), target=server.agent()))
+
+    assert (summary.passed, gc.get_threshold()) == (200, before)
