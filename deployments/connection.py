@@ -35,6 +35,8 @@ def connected(server: Server) -> Iterator["SyncPrefectClient"]:
         settings.PREFECT_API_URL: server.api_url,
         settings.PREFECT_API_AUTH_STRING: server.auth,
         settings.PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED: False,
+        # Prefect's own five take a minute for each request to a server that has gone.
+        settings.PREFECT_CLIENT_MAX_RETRIES: os.environ.get("PREFECT_CLIENT_MAX_RETRIES", 3),
     }
     try:
         with settings.temporary_settings(chosen), SyncClientContext.get_or_create() as context:

@@ -3,6 +3,7 @@
 import contextlib
 import pkgutil
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from evalcore.deployments.discovery import configured_server
@@ -12,6 +13,9 @@ from evalcore.schema.errors import EvalcoreError
 from evalcore.schema.run import Run, Summary
 from evalcore.store import runs
 from evalcore.store.service import Server
+
+_flows: set[object] = set()
+"""The flows that this process is running, which share Prefect's senders."""
 
 
 def run_flow(path: str, **parameters: Any) -> Any:
@@ -49,25 +53,36 @@ def execute_on_prefect(run: Run) -> Summary:
 def _server() -> Iterator[Server]:
     from evalcore.deployments.prefect_server import temporary_server
 
-    if configured := configured_server():
-        yield configured
-        return
-    with temporary_server() as server:
+    configured = configured_server()
+    with contextlib.nullcontext(configured) if configured else temporary_server() as server:
+        patience = 2.0
+        _flows.add(this := object())
         try:
             yield server
+            patience = 10
         except KeyboardInterrupt:
-            _flush(0.3)
+            patience = 0.3
             raise
-        except Exception:
-            _flush(2)
-            raise
-        _flush(10)
+        finally:
+            _flows.discard(this)
+            if not _flows:
+                # Where an event loop runs, as in a notebook, Prefect would not wait.
+                with ThreadPoolExecutor(1) as pool:
+                    pool.submit(_flush, patience).result()
 
 
 def _flush(seconds: float) -> None:
-    """Sends the logs and task states that Prefect still holds, while the server is there to take them."""
+    """Sends the logs and task states that Prefect still holds, and drops those that the server does not take.
+
+    Left alone, Prefect's senders keep to their first server, and hold up the process's exit for as long as it is away.
+    """
+    from prefect._internal.concurrency.services import _active_services
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 
-    for worker in (EventsWorker, APILogWorker):
-        worker.drain_all(timeout=seconds / 2)
+    senders = (EventsWorker, APILogWorker)
+    tasks = [service._task for service in list(_active_services) if isinstance(service, senders)]
+    for sender in senders:
+        sender.drain_all(timeout=seconds / 2)
+    for task in filter(None, tasks):
+        task.get_loop().call_soon_threadsafe(task.cancel)

@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 import evalcore
+from evalcore.deployments.prefect_server import own_server
 from evalcore.engine import worker
 from evalcore.schema.errors import StoreError
 from tests.ops.services import PATIENCE, eventually, watchful
@@ -98,3 +99,25 @@ def test_a_server_that_cannot_be_used_gives_a_clear_error(cli, server, prefect_a
 
     assert (outcome.code, advice in outcome.err, "--engine inline" in outcome.err) == (3, True, True)
     assert cli("resume", "latest", "--engine", "inline").code == 0
+
+
+def test_a_server_that_dies_midway_costs_no_row_and_does_not_hold_up_the_exit(server):
+    with own_server("127.0.0.1", 0, "user:password", {"PREFECT_SERVER_UI_ENABLED": "false"}) as (prefect, child):
+
+        def answer(call):
+            if call.number == 1:
+                child.grace = 0
+                child.__exit__()
+            return {"answer": call.json["q"]}
+
+        plan = write_plan(echo_rows(200), target=server.agent(answer, concurrency=1))
+        process = spawn(
+            "run", plan, "--json", env=os.environ | prefect.environment() | {"PREFECT_CLIENT_MAX_RETRIES": "1"}
+        )
+        try:
+            out, err = process.communicate(timeout=PATIENCE)
+        finally:
+            process.kill()
+            child.revive()
+
+    assert (process.returncode, json.loads(out)["passed"]) == (0, 200), err
