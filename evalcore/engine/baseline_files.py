@@ -121,13 +121,12 @@ def _create(run_id: str, plan: Plan, header: _Header, path: Path) -> Run:
 
 
 def _fill(run: Run, plan: Plan, header: _Header, path: Path) -> None:
-    encoded = (
-        results.encode(run.id, row.model_copy(update={"position": position, "attempt": 0}))
+    placed = (
+        row.model_copy(update={"position": position, "attempt": 0})
         for position, (_, rows) in enumerate(_cases(path))
         for row in rows
     )
-    while page := list(itertools.islice(encoded, datasets.PAGE)):
-        results.save(run.id, page)
+    results.save_all(run.id, placed)
     summary = summarize(runs.get(run.id), plan, parquet.rebuild)
     summary.status, summary.started_at = "completed", header.started_at
     summary.gate = header.gate.model_copy(update={"baseline": None}) if header.gate else summary.gate

@@ -1,6 +1,5 @@
 """A new run that starts with an earlier run's replies, and scores them again."""
 
-import itertools
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from evalcore.schema.errors import UsageError
 from evalcore.schema.plan import Plan
 from evalcore.schema.result import RowResult
 from evalcore.schema.run import Run, RunOptions
-from evalcore.store import attachments, datasets, plans, results, runs
+from evalcore.store import attachments, plans, results, runs
 
 
 def scoring_plan(old: Run, other: PlanSource | None, metrics: list[Any], judge: dict[str, Any] | None) -> PlanSource:
@@ -56,9 +55,7 @@ def prepare_rescore(old: Run, source: PlanSource, *, cache: bool = True, budget_
     run = prepare(source, options)
     try:
         attachments.copy_all(old.id, run.id)
-        encoded = (results.encode(run.id, _unscored(row)) for _, row in results.iter_rows(old) if row.replied)
-        while page := list(itertools.islice(encoded, datasets.PAGE)):
-            results.save(run.id, page)
+        results.save_all(run.id, (_unscored(row) for _, row in results.iter_rows(old) if row.replied))
     except BaseException:
         runs.abandon(run.id, "its replies could not all be copied; rescore again")
         raise

@@ -1,7 +1,7 @@
 """The rows of a run."""
 
-from collections.abc import Iterator, Sequence
-from operator import itemgetter
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import orjson
@@ -20,7 +20,8 @@ _SAVE_ROW = (
     "INSERT INTO results (run_id, attempt, position, repeat, status, data) VALUES (?, ?, ?, ?, ?, ?)"
     " ON CONFLICT (run_id, attempt, position, repeat) DO UPDATE SET status = excluded.status, data = excluded.data"
 )
-_columns = itemgetter("run_id", "attempt", "position", "repeat", "status", "data")
+EncodedRow = tuple[str, int, int, int, str, str]
+"""The values of `_SAVE_ROW`."""
 
 
 class RunState(NamedTuple):
@@ -43,14 +44,13 @@ class StoredRow(NamedTuple):
         return Case.model_validate_json(self.case_json), RowResult.model_validate_json(self.row_json)
 
 
-def encode(run_id: str, row: RowResult) -> dict[str, Any]:
+def encode(run_id: str, row: RowResult) -> EncodedRow:
     """A row as the table holds it. This is the one way in, so credentials are scrubbed here."""
     data = row.model_dump_json(exclude_defaults=True)
     if holds_secret(data):
         parsed = orjson.loads(data)
         data = orjson.dumps(_scrubbed(parsed) | {"case_id": row.case_id}).decode()
-    key = {"run_id": run_id, "attempt": row.attempt, "position": row.position, "repeat": row.repeat}
-    return key | {"status": row.status, "data": data}
+    return run_id, row.attempt, row.position, row.repeat, row.status, data
 
 
 def _scrubbed(value: Any, key: str = "") -> Any:
@@ -62,7 +62,7 @@ def _scrubbed(value: Any, key: str = "") -> Any:
     return value if key in ("role", "status") else scrub_all(value)
 
 
-def save(run_id: str, encoded: Sequence[dict[str, Any]], spent_usd: float = 0) -> RunState:
+def save(run_id: str, encoded: list[EncodedRow], spent_usd: float = 0) -> RunState:
     """Saves rows and what they cost in one transaction, which is also the run's heartbeat."""
     change = update(runs).filter_by(id=run_id)
     change = change.values(
@@ -70,8 +70,15 @@ def save(run_id: str, encoded: Sequence[dict[str, Any]], spent_usd: float = 0) -
     )
     with writing() as db:
         if encoded:
-            execute_for_each(db, _SAVE_ROW, [_columns(row) for row in encoded])
+            execute_for_each(db, _SAVE_ROW, encoded)
         return RunState(*db.execute(change.returning(runs.c.spent_usd, runs.c.stop_status, runs.c.stop_reason)).one())
+
+
+def save_all(run_id: str, rows: Iterable[RowResult]) -> None:
+    """Saves rows that cost this run nothing, a page at a time."""
+    encoded = (encode(run_id, row) for row in rows)
+    while some := list(itertools.islice(encoded, PAGE)):
+        save(run_id, some)
 
 
 def load(run_id: str, positions: Sequence[int], attempt: int = 0) -> list[RowResult]:
