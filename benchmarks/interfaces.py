@@ -22,6 +22,8 @@ import httpx
 import evalcore
 from benchmarks.workloads import serve, stored_plans, text, write_chat_log, write_handbook, write_rows
 from evalcore.api.tokens import create_token
+from evalcore.engine.prepare import prepare
+from evalcore.store import runs
 from tests.ops.services import Up
 from tests.support.postgres import Cluster
 
@@ -46,6 +48,20 @@ def through_web(site, path, **body):
     for run_id in [started["run_id"]] if "run_id" in started else [model["run_id"] for model in started["models"]]:
         while not site.get(f"/api/runs/{run_id}").json()["summary"]:
             time.sleep(0.1)
+
+
+def interrupted_run(plan):
+    runs.abandon(run_id := prepare(plan).id, "it was interrupted")
+    return run_id
+
+
+def generate_through_web(site, plan, project, handbook, size):
+    form = {"plan": plan, "generate:group": "on", "generate.rows:data": str(size)}
+    sent = site.post("/datasets/generate", data=form, files={"documents": (handbook, Path(handbook).read_bytes())})
+    assert sent.status_code == 303, sent.text
+    while "Generating " in (page := site.get("/datasets", params={"project": project}).text):
+        time.sleep(0.1)
+    assert "was generated" in page
 
 
 def features(site, url, size):
@@ -73,6 +89,17 @@ def features(site, url, size):
         yield name, ran(["run", plan], partial(evalcore.run, plan), partial(through_web, site, f"/plans/{plan}/runs"))
     plan, project = plans["single turn"], f"single turn {size}"
     new, base = (summary.run_id for summary in evalcore.runs(project)[:2])
+    yield "check", read(["check", plan], partial(evalcore.check, plan))
+    stopped = iter([interrupted_run(plan) for _ in range(4)])
+    yield (
+        "resume",
+        {
+            "command": lambda: command("resume", next(stopped), "--engine=inline"),
+            "python": lambda: evalcore.resume(next(stopped), engine="inline"),
+            "web": lambda: through_web(site, f"/runs/{next(stopped)}/resume"),
+            "prefect": lambda: command("resume", next(stopped), "--engine=prefect"),
+        },
+    )
     yield "gate", ran(["run", plan, f"--baseline={base}"], partial(evalcore.run, plan, baseline=base))
     yield "model change", ran(["model-change", project], partial(evalcore.model_change, project))
     evalcore.verify_models(plan, MODELS)
@@ -91,6 +118,7 @@ def features(site, url, size):
         ran(
             ["dataset", "generate", plan, handbook, f"--rows={size}"],
             partial(evalcore.generate_dataset, plan, documents=[handbook], rows=size),
+            partial(generate_through_web, site, plan, project, handbook, size),
         ),
     )
     yield (
@@ -127,6 +155,7 @@ def measure(store, url, sizes, variables):
         up = Up(Path(folder), **variables).start()
         stack.callback(up.stop)
         os.environ.update(variables, EVALCORE_HOME=str(up.home))
+        command("allow", "network", "127.0.0.1")  # The web app attaches what it generates to the plan.
         token = {"Authorization": f"Bearer {create_token('benchmark', role='editor').secret}"}
         site = stack.enter_context(httpx.Client(base_url=up.url, headers=token, timeout=600))
         for size in sizes:
