@@ -192,6 +192,8 @@ class Metric(Spec):
     """Those settings as the fingerprint takes them, so that a new key makes no new metric."""
     cited: ClassVar[frozenset[str]] = frozenset()
     """The columns that those settings cite as `{{ name }}`. Only a plan's copy has any: a dataset's text stays text."""
+    is_negated: ClassVar[bool] = False
+    """It stands under a row's `not`, so what it looks for is forbidden. Only that check's copy says so."""
 
     synonyms: ClassVar[dict[str, str]] = {}
     """Other tools' names for its settings."""

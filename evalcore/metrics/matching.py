@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from evalcore.metrics.base import CITATION, Measurement, Metric, NotApplicableError, Sample
 from evalcore.metrics.json_text import is_same_json
-from evalcore.metrics.text import comparable
+from evalcore.metrics.text import comparable, displayed
 from evalcore.net.secrets import safe_excerpt
 from evalcore.schema.base import as_list
 from evalcore.schema.text import as_text, is_blank
@@ -40,6 +40,10 @@ class Matching(Metric):
     matches: ClassVar[Callable[[str, str], bool]]
     """Whether the reply matches one text."""
 
+    def cuts_a_word(self, reply: str, answer: str) -> bool:
+        """Whether a match is only part of a word or number of the reply, which is then another answer."""
+        return False
+
     @cached_property
     def _texts(self) -> list[str]:
         """The texts that the plan gives."""
@@ -49,11 +53,15 @@ class Matching(Metric):
         return set(self.cited) if self._texts else {"expected"}
 
     def measure(self, sample: Sample) -> Measurement:
-        reply = comparable(sample.output, case_sensitive=self.case_sensitive).strip()
+        exact, matches = self.case_sensitive, type(self).matches
+        reply = comparable(sample.output, case_sensitive=exact).strip()
         texts = filled(self, self._texts, sample) or sample.answers
         for text in texts:
-            if type(self).matches(reply, comparable(text, case_sensitive=self.case_sensitive) or text):
+            wanted = comparable(text, case_sensitive=exact) or text
+            if matches(reply, wanted) and (reply == wanted or self._texts or not self.cuts_a_word(reply, wanted)):
                 return Measurement(1)
-            if is_same_json(sample.output, text, case_sensitive=self.case_sensitive):
+            if self.is_negated and matches(comparable(displayed(sample.output), case_sensitive=exact).strip(), wanted):
+                return Measurement(1)
+            if is_same_json(sample.output, text, case_sensitive=exact):
                 return Measurement(1, "the same JSON")
         return Measurement(0, "expected " + " or ".join(f"`{safe_excerpt(text, 80)}`" for text in texts[:3]))

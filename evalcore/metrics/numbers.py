@@ -1,5 +1,6 @@
 """Reads the numbers in a text, each whole or not at all."""
 
+import math
 import re
 import unicodedata
 from decimal import Decimal
@@ -7,9 +8,30 @@ from typing import NamedTuple
 
 from evalcore.metrics.text import ascii_digits, comparable
 
-_SCALES = {"hundred": 2, "k": 3, "thousand": 3, "万": 4, "lakh": 5, "lakhs": 5, "million": 6, "mn": 6, "crore": 7}
-_SCALES |= {"crores": 7, "亿": 8, "billion": 9, "bn": 9, "trillion": 12}
-_LETTERS = {"K": "thousand", "M": "million", "B": "billion"}
+_WORDS_FOR_SCALES = {
+    12: "dozen dozens",
+    10**2: "hundred hundreds 百",
+    10**3: "thousand thousands 千 हज़ार हजार тыс",
+    10**4: "万 萬",
+    10**5: "lakh lakhs lac lacs लाख",
+    10**6: "million millions millionen millón millones milhões milioni mn mln mio млн",
+    10**7: "crore crores cr करोड़",
+    10**8: "亿 億",
+    10**9: "billion billions bn milliard milliards milliarden млрд",
+    10**12: "trillion trillions tn",
+    10**15: "quadrillion",
+}
+_SCALES = {word: scale for scale, words in _WORDS_FOR_SCALES.items() for word in words.split()}
+# With those characters, 千 is the "kilo" of a unit.
+_SCALE = rf"(?:{'|'.join(sorted(_SCALES, key=len, reverse=True))})(?![a-z克米瓦])"
+_LETTERS = {"k": "thousand", "m": "million", "mm": "million", "b": "billion", "t": "trillion"}
+_PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "eighth": 8, "tenth": 10}
+_PARTS |= {"hundredth": 100, "thousandth": 1000, "millionth": 10**6}
+_COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3}
+_SPELT = (
+    r"(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)(?!-)|and a (?:half|third|quarter)"
+    r"|(?:twen|thir|four|for|fif|six|seven|eigh|nine)t(?:y|een)"
+)
 _SWAP_MARKS = str.maketrans(",.", ".,")
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 
@@ -22,8 +44,16 @@ _REWRITES = [
     (r"\\[dt]?frac ?(\d) ?(\d)", r" \1/\2"),
     (rf"(-?)\\[dt]?frac ?\{{ ?(-?{_PLAIN}) ?\}} ?\{{ ?({_PLAIN}) ?\}}", r" \1\2/\3"),
     (rf"(?<![\d.,])({_PLAIN})(?: / | ?\\over ?)(?=\d)", r"\1/"),
-    # Without a currency or a decimal point, these letters are as often part of a name, as in seat 4B.
-    (r"([$€£₹][\d.,]*\d|\d\.\d+)([KMB])\b", lambda short: f"{short[1]} {_LETTERS[short[2]]}"),
+    # Without a currency, "5m" is a length.
+    (
+        r"(?ai)([$€£₹][\d.,]*\d)(?: (?!t))?(k|mm?|b|t)(?![\w&])",
+        lambda short: f"{short[1]} {_LETTERS[short[2].lower()]}",
+    ),
+    (r"(?<=\d)[kKMB](?![A-Za-z\d])", lambda short: f" {_LETTERS[short[0].lower()]}"),
+    (r"(?<=\d) point (?=\d)", "."),
+    (r"(?<=\d) (squared|cubed)\b", lambda power: "^2" if power[1] == "squared" else "^3"),
+    # Quarters are more often coins or times of the year.
+    (rf"(?<=\d)[ -](?!quarter)({'|'.join(_PARTS)})s\b", lambda part: f"/{_PARTS[part[1]]}"),
     (r"\^ ?[{(]([-+]?\d+)[})]", r"^\1"),
     # The power of a unit and the index of a symbol belong to their word.
     (r"(?<=[A-Za-z}])(?:\^-?|_\{?)\d+", ""),
@@ -39,8 +69,6 @@ _GAP = r"(?:[*_`$}]{1,3}|\\\))?(?: {1,2}|[~-]|\\[,; ])?(?:\\(?:text\w{0,2}|mathr
 _CITATION = re.compile(
     r"(?<![:=] )(?<![:=])(?<!\bis )(?<!\\sqrt)\[\^?\d\d?(?:[,-] ?\d\d?)*\](?:\(http[^\s)]*\))?|【[^【】]*†[^【】]*】"
 )
-_NUMBER_BEFORE = re.compile(r"[1-9]0*\Z|(?<![\d.])\d+\.0*\Z")
-_NUMBER_AFTER = re.compile(r"\d|,\d{3}(?!\d)|\.0*[1-9]\d*+(?!\.\d)")
 _NUMBER = re.compile(
     r"(?P<no_number>(?<![\d.,])(?:\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{2,4}|\d\d?:\d\d(?::\d\d)?)(?!\d))"
     rf"|(?P<formula>(?:(?<![\d.])\d[\d.]* ?)?(?:\\[dt]?frac{_BRACED}{_BRACED}|\\sqrt(?:\[\d\])?{_BRACED}|√\(?[\d.]+"
@@ -49,7 +77,8 @@ _NUMBER = re.compile(
     rf"(?P<digits>{_PLAIN})(?:[eE](?P<e>[-+]?\d{{1,3}})(?!\d))?(?:/(?P<below>(?=[0.]*[1-9]){_PLAIN}))?"
     r"(?: ?(?:[x×*·]|\\times|\\cdot) ?10\^(?P<tens>[-+]?\d{1,3})(?!\d)|\^(?P<power>[-+]?\d{1,3})(?![\d.]\d|\d))?"
     rf"(?P<rest>(?:[.,:/^]\d+)+|\^{_BRACED})?"
-    rf"(?:{_GAP}(?P<scale>(?<=\d)k|(?i:{'|'.join(_SCALES.keys() - {'k'})}))(?![A-Za-z]))?"
+    rf"(?ai:[ -]and[ -](?P<count>{'|'.join(_COUNTS)})[ -](?P<part>{'|'.join(_PARTS)})s?\b)?"
+    rf"(?ai:(?P<scales>(?:{_GAP}{_SCALE}){{1,3}})(?P<spelt>(?: and)? (?:{_SPELT})\b)?)?"
 )
 
 
@@ -69,35 +98,37 @@ def numbers_in(text: str, *, decimal_comma: bool = False) -> list[Number]:
         text = uncited
     for pattern, replacement in _REWRITES:
         text = re.sub(pattern, replacement, text)  # type: ignore[call-overload]
-    return [Number(found[0], _value(found)) for found in _NUMBER.finditer(text) if not found["no_number"]]
+    numbers: list[Number] = []
+    last: re.Match[str] | None = None
+    for found in (found for found in _NUMBER.finditer(text) if not found["no_number"]):
+        number = Number(found[0], _value(found))
+        if last and _goes_on(last, gap := text[last.end() : found.start()], number):
+            number = _joined(numbers.pop(), gap, number, _scale(last))
+        numbers.append(number)
+        last = found
+    return numbers
 
 
-def has_whole_numbers(text: str, wanted: str) -> bool:
-    """Whether a text holds another without cutting a number: "130 days" does not hold "30 days"."""
-    if not (wanted[:1].isdecimal() or wanted[-1:].isdecimal()):
-        return wanted in text
-    start = -1
-    while (start := text.find(wanted, start + 1)) >= 0:
-        before, end = text[max(0, start - 20) : start], start + len(wanted)
-        if not (_cuts_start(before, wanted) or _cuts_end(wanted, text[end : end + 20])):
-            return True
-    return False
+def _goes_on(last: re.Match[str], gap: str, number: Number) -> bool:
+    """Whether a number is the rest of the one before, as in "1 lakh 50 thousand" and "3 hundred and 20"."""
+    if gap == " and ":
+        return _scale(last) in (100, 1000) and number.value is not None and 0 < number.value < 100
+    return gap in ("", " ") and bool(last["scales"])
 
 
-def _cuts_start(before: str, wanted: str) -> bool:
-    in_thousands = re.search(r"\d,\Z", before) and re.match(r"\d{3}(?!\d)", wanted)
-    return wanted[0].isdecimal() and bool(in_thousands or _NUMBER_BEFORE.search(before))
+def _joined(first: Number, gap: str, rest: Number, below: int) -> Number:
+    text = first.text + gap + rest.text
+    if first.value is None or rest.value is None or not 0 <= rest.value < below:
+        return Number(text, None)
+    return Number(text, first.value + rest.value.copy_sign(first.value))
 
 
-def _cuts_end(wanted: str, after: str) -> bool:
-    if re.search(r"\d\.\d+\Z", wanted):
-        # Further zeros change no value, and a further point makes it a version.
-        return bool(re.match(r"0*[1-9]", after))
-    return wanted[-1].isdecimal() and bool(_NUMBER_AFTER.match(after))
+def _scale(found: re.Match[str]) -> int:
+    return math.prod(_SCALES[word] for word in re.findall(_SCALE, (found["scales"] or "").casefold()))
 
 
 def _value(found: re.Match[str]) -> Decimal | None:
-    if found["formula"] or found["rest"]:
+    if found["formula"] or found["rest"] or found["spelt"]:
         return None
     value = Decimal(f"{found['digits'].replace(',', '')}e{found['e'] or 0}")
     if found["below"]:
@@ -107,6 +138,8 @@ def _value(found: re.Match[str]) -> Decimal | None:
         if not value:
             return None
         value **= int(found["power"])
-    if tens := int(found["tens"] or 0) + _SCALES.get((found["scale"] or "").lower(), 0):
-        value *= 10 ** Decimal(tens)
+    if found["part"]:
+        value += Decimal(_COUNTS[found["count"].casefold()]) / _PARTS[found["part"].casefold()]
+    if found["tens"] or found["scales"]:
+        value *= 10 ** Decimal(found["tens"] or 0) * _scale(found)
     return value.copy_negate() if found["minus"] else value

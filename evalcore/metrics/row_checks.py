@@ -85,31 +85,34 @@ class Check(NamedTuple):
     metric: Metric | None = None
     members: Sequence[Check] = ()
     threshold: float | None = None
+    is_negated: bool = False
+    """Whether it must fail, by its own `not` and those of the groups around it."""
 
 
 _CHECK_KEYS = {field.alias or name for name, field in CheckKeys.model_fields.items()}
 
 
-def build_checks(specs: Sequence[dict[str, Any]], where: str = "checks") -> list[Check]:
+def build_checks(specs: Sequence[dict[str, Any]], where: str = "checks", *, negated: bool = False) -> list[Check]:
     """The checks that a row lists."""
-    return [_build_check(json.dumps(spec), f"{where}[{index}]") for index, spec in enumerate(specs)]
+    return [_build_check(json.dumps(spec), f"{where}[{index}]", negated) for index, spec in enumerate(specs)]
 
 
 @functools.lru_cache(maxsize=512)
-def _build_check(written: str, where: str) -> Check:
+def _build_check(written: str, where: str, negated: bool) -> Check:
     spec = json.loads(written)
     keys = validate(CheckKeys, {key: spec.pop(key) for key in _CHECK_KEYS & spec.keys()}, where)
+    negated ^= keys.negated
     if keys.use or "group" in spec:
         own = validate(_Reference, spec, where)
         if own.group and (keys.use or keys.changes_the_sample):
             raise UsageError(f"{where}: a `group` takes only `name`, `threshold`, `weight` and `not`")
-        return Check(
-            own.name or keys.use or "group", keys, None, build_checks(own.group, f"{where}.group"), own.threshold
-        )
+        members = build_checks(own.group, f"{where}.group", negated=negated)
+        return Check(own.name or keys.use or "group", keys, None, members, own.threshold, negated)
     metric = None if spec.get("type") in _ONLY_IN_PLANS else build_metric(spec, where)
     if not metric or metric.reads_server_files() or metric.across_repeats:
         raise UsageError(f"{where}: a dataset cannot set up this `{spec['type']}`; put it under the plan's `metrics`")
-    return Check(metric.name, keys, metric)
+    metric = metric.model_copy(update={"is_negated": True}) if negated else metric
+    return Check(metric.name, keys, metric, is_negated=negated)
 
 
 def argument_rules(calls: Iterable[ExpectedCall] | None) -> list[ArgumentRule]:

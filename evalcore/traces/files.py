@@ -14,6 +14,7 @@ from evalcore.datasets.formats.files import FileError, Rows, refusing
 from evalcore.datasets.formats.json_values import parse_json, structured
 from evalcore.datasets.formats.messages import is_chat, read_messages
 from evalcore.datasets.reading import MOST_PROBLEMS, read_case, read_rows
+from evalcore.metrics.amounts import marks_in
 from evalcore.metrics.text import normalized
 from evalcore.schema.base import as_list, digest, problems
 from evalcore.schema.case import Case
@@ -74,7 +75,8 @@ def cases_from_traces(
 def _question(case: Case) -> str:
     """A hash of the user's side, whatever its case, spacing and punctuation."""
     said = [message.content for message in case.conversation_history or () if message.role == "user"]
-    return digest([normalized(text) or text for text in (*said, case.input) if text])
+    texts = [text for text in (*said, case.input) if text]
+    return digest([*(normalized(text) or text for text in texts), *marks_in("\n".join(texts))])
 
 
 def _question_and_reply(case: Case) -> str:

@@ -132,6 +132,27 @@ def test_an_answer_that_cannot_be_seen_is_no_answer(metric):
         ("1024", ["2^{10}", "2¹⁰", "x_1 = 1024"]),
         ("12000000", ["1.2 crore", "12 Million", "1200万", "$12M", "0.012B"]),
         ("None", ["3,5", "1.234,5", "1.2.5", r"\sqrt{5}", r"5\pi", r"\frac{x}{5}", "3:5", "5/0", "5^{n}"]),
+        ("24", ["2 dozen", "2 Dozen eggs", "**2** dozen"]),
+        ("2.5", ["2 and a half", "2-and-one-half", "2 point 5", "25 tenths", "2.5m", "2.5 mm"]),
+        ("2500000", ["2 and a half million", "25 hundred thousand", "2 million 500 thousand", "$2.5m", "£2.5 MM"]),
+        (
+            "2500000",
+            [
+                "2.5M",
+                "2500K",
+                "25 lacs",
+                "2.5 million a quarter",
+                "2.5 million one-time",
+                "25 लाख",
+                "2,500 thousands",
+                "2百万50万",
+                "24.5 lakh 50,000",
+                "0.25 करोड़",
+            ],
+        ),
+        ("-320", ["-3 hundred and 20"]),
+        ("25", ["5 squared", "25 millionaires", "25 quarters", "25 km", "25MB", "25 crates", "25千克", "$25 T-shirt"]),
+        ("None", ["2 hundred and fifty", "2 dozen and a half", "3 thousand five hundred", "2 hundred 50 thousand"]),
         ("None", ["0x1F", r"0.\overline{3}"]),
     ],
 )
@@ -185,6 +206,72 @@ def test_contains_cuts_no_number_unless_the_text_is_forbidden():
 
     assert statuses("contains", *(pair(*texts) for texts in cut + whole)) == ["fail"] * len(cut) + ["pass"] * len(whole)
     assert statuses({"type": "contains", "none": "4111"}, "41112222") == ["fail"]
+
+
+def test_contains_finds_no_word_inside_another():
+    cut = [(reply, "no") for reply in ("I know", "Not yet", "Nos", "casino")]
+    cut += [
+        ("yesterday", "yes"),
+        ("incorrect", "correct"),
+        ("Nigeria", "Niger"),
+        ("seventeen", "seven"),
+        ("card", "car"),
+    ]
+    cut += [("I can’t", "can"), ("कहाँ", "हाँ"), ("планета", "нет"), ("It is -5", "5"), ("a **big** category", "big cat")]
+    whole = [(reply, "no") for reply in ("No.", "I know: **no**", "_no_", r'{"a": "So\nno"}', "答案是no吧", "❤️no")]
+    whole += [("30 days", "30 day"), ("shipped", "ship"), ("Boxes", "box"), ("saved", "save"), ("Lima's", "Lima")]
+    whole += [("首都是北京市", "北京"), ("서울입니다", "서울"), ("والقاهرة", "القاهرة"), ("в Берлине", "Берлин")]
+    whole += [("กรุงเทพมหานคร", "เทพ"), ("5kg", "kg"), ("ORD-5", "5"), ("C++17", "C++")]
+
+    assert statuses("contains", *(pair(*texts) for texts in cut + whole)) == ["fail"] * len(cut) + ["pass"] * len(whole)
+
+
+@pytest.mark.parametrize(
+    ("metric", "passing", "failing"),
+    [
+        (
+            {"type": "contains", "any": ["apolog", "refund", "help", "worth", "eight", "India"]},
+            ["We apologise", "It is refundable", "Helping"],
+            ["nonrefundable", "helpless", "worthless", "eighty", "Indiana"],
+        ),
+        ({"type": "contains", "all": "no", "whole_words": False}, ["know"], ["yes"]),
+        ({"type": "contains", "none": "acme"}, ["acne"], ["MyAcmeShop"]),
+        ({"type": "starts_with"}, [pair("No, sorry", "No")], [pair("Now it is", "No"), pair("421", "42")]),
+        ({"type": "ends_with"}, [pair("It is 42", "42")], [pair("It is 142", "42"), pair("casino", "no")]),
+        ({"type": "starts_with", "prefix": "B"}, ["Banana"], ["Apple"]),
+    ],
+)
+def test_where_part_of_a_word_counts(metric, passing, failing):
+    assert statuses(metric, *passing, *failing) == ["pass"] * len(passing) + ["fail"] * len(failing)
+
+
+def test_other_tools_assertions_still_find_part_of_a_word():
+    rows = [{"output": "I know 142", "__expected": f"contains: {text}"} for text in ("no", "42")]
+    assert [row["status"] for row in rows_of(rows, None)] == ["pass", "pass"]
+
+
+@pytest.mark.parametrize("metric", ["fuzzy_match", "token_f1"])
+def test_a_sign_beside_a_number_is_no_mere_punctuation(metric):
+    other = [("$5", "€5"), ("$1,200.50", "1,200.50 £"), ("<5", ">5"), ("< 1000", "1000"), ("≥1000", "≤1000")]
+    other += [("-1000", "1000"), ("−$1000", "$1000"), ("1000%", "$1000")]
+    same = [("5", "$5"), ("5 €", "€5"), ("<=5", "≤ 5"), ("12%", "12"), ("3-5", "3–5"), ("-> 5", "5"), ("- 5", "5")]
+
+    found = scores(metric, *(pair(*texts) for texts in other + same))
+
+    assert [score["status"] for score in found[: len(other)]] == ["fail"] * len(other)
+    assert [score["score"] for score in found[len(other) :]] == [1] * len(same)
+
+
+def test_a_reversed_check_sees_what_a_reader_sees():
+    rival, text = {"type": "contains", "all": "Acme Corp"}, "Acme&nbsp;<b>Corp</b>"
+    checks = [rival, {"group": [rival]}, {"use": "rival"}, {"type": "regex", "pattern": "Acme Corp"}]
+    checks += [{"type": "exact_match", "value": "Acme Corp"}, {"type": "contains", "all": "cme"}]
+    rows = [{"output": reply, "checks": [check | {"not": True}]} for reply in (text, "Globex") for check in checks]
+    rows += [{"output": text, "checks": [check]} for check in (rival, {"group": [rival | {"not": True}], "not": True})]
+
+    found = statuses({"type": "checks", "defined": {"rival": rival}}, *rows)
+
+    assert found == ["fail"] * len(checks) + ["pass"] * len(checks) + ["fail"] * 2
 
 
 def test_token_f1_in_every_script():

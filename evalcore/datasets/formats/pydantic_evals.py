@@ -30,9 +30,14 @@ def _check(evaluator: Any) -> Row:
         case {"Equals": {"value": value}} | {"Equals": value}:
             return {"type": "exact_match", "value": text(value)}
         case {"Contains": {"value": str(value)} as settings}:
-            return {"type": "contains", "all": value, "case_sensitive": settings.get("case_sensitive", True)}
+            return {
+                "type": "contains",
+                "all": value,
+                "case_sensitive": settings.get("case_sensitive", True),
+                "whole_words": False,
+            }
         case {"Contains": str(value)}:
-            return {"type": "contains", "all": value, "case_sensitive": True}
+            return _check({"Contains": {"value": value}})
         case {"MaxDuration": {"seconds": int(seconds) | float(seconds)} | (int(seconds) | float(seconds))}:
             return {"type": "latency", "max_ms": seconds * 1000}
         case {"LLMJudge": {"rubric": str(rubric)} as settings} if settings.get("include_expected_output"):

@@ -73,7 +73,8 @@ class Checks(SetByCase):
                 raise UsageError(
                     f"it names `{name}`, which the plan's `checks` lacks under `{key}`. {suggest(name, known)}"
                 )
-        own = {"name": check.name} | ({} if check.threshold is None else {"threshold": check.threshold})
+        own: dict[str, Any] = {"name": check.name, "is_negated": check.is_negated}
+        own |= {} if check.threshold is None else {"threshold": check.threshold}
         metric = check.metric or self._defined[keys.use or ""].model_copy(update=own)
         if not keys.changes_the_sample:
             return metric

@@ -1,5 +1,6 @@
 import re
 
+from evalcore.metrics.amounts import without_contradictions
 from evalcore.metrics.base import Measurement, Metric, Sample, Share
 from evalcore.metrics.computed.fuzzy_match import similarity
 from evalcore.metrics.text import ascii_digits
@@ -30,11 +31,11 @@ class Consistency(Metric):
         if not others:
             raise EvalcoreError("no other repeat has a reply to compare with")
         facts = _facts(sample.transcript)
-        alike = sum(
-            _facts(other) == facts and similarity(sample.output, other.output or "") >= self.similarity
-            for other in others
-        )
+        alike = sum(_facts(other) == facts and self._is_like(sample.output, other.output or "") for other in others)
         return Measurement(alike / len(others), f"agrees with {alike} of {len(others)} other repeats")
+
+    def _is_like(self, reply: str, other: str) -> bool:
+        return without_contradictions(reply, other) == reply and similarity(reply, other) >= self.similarity
 
 
 def _is_whole(row: RowResult) -> bool:

@@ -1,15 +1,14 @@
-import operator
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from evalcore.metrics.base import Measurement, Metric, Sample, Texts
 from evalcore.metrics.json_text import is_same_json
 from evalcore.metrics.matching import filled
-from evalcore.metrics.numbers import has_whole_numbers
 from evalcore.metrics.text import comparable, displayed
+from evalcore.metrics.whole_words import holds_whole
 from evalcore.net.secrets import scrub
 
 
@@ -24,6 +23,8 @@ class Contains(Metric):
     """None of these may be there, in any turn."""
     case_sensitive: bool = False
     """Whether capital letters matter."""
+    whole_words: bool = Field(True, exclude_if=bool)
+    """A wanted text does not count inside another word or number. A forbidden one always does."""
 
     text_settings = ("all", "any", "none")
 
@@ -48,7 +49,12 @@ class Contains(Metric):
         return bool(self.all or self.any or not self.none)
 
     def measure(self, sample: Sample) -> Measurement:
-        holds, forbidden = self._finder(sample.output, has_whole_numbers), filled(self, self.none, sample)
+        holds = (
+            self._finder_of_forbidden(sample.output)
+            if self.is_negated
+            else self._finder(sample.output, self.whole_words)
+        )
+        forbidden = filled(self, self.none, sample)
         options = filled(self, self.any, sample) if self.all or self.any or self.none else sample.answers
         faults = [f"lacks `{text}`" for text in filled(self, self.all, sample) if not holds(text)]
         faults += [f"holds `{text}`" for text in self._forbidden_in(sample.output, forbidden)] if forbidden else []
@@ -64,24 +70,30 @@ class Contains(Metric):
         return Measurement(not faults, "; ".join(faults))
 
     def _forbidden_in(self, said: str, forbidden: list[str]) -> Iterator[str]:
-        """These are found inside a longer number too, since they may be part of a secret, and behind escapes."""
+        return filter(self._finder_of_forbidden(said), forbidden)
+
+    def _finder_of_forbidden(self, said: str) -> Callable[[str], bool]:
+        """These are found inside a word or number too, since they may be part of a secret, and behind escapes."""
         holds = self._finder(said)
         if (shown := displayed(said)) == said:
-            return filter(holds, forbidden)
+            return holds
         shows = self._finder(shown)
-        return (text for text in forbidden if holds(text) or shows(text))
+        return lambda text: holds(text) or shows(text)
 
-    def _finder(self, said: str, has: Callable[[str, str], bool] = operator.contains) -> Callable[[str], bool]:
+    def _finder(self, said: str, whole: bool = False) -> Callable[[str], bool]:
         exact = self.case_sensitive
         reply = comparable(said, case_sensitive=exact)
 
         def holds(text: str) -> bool:
             if not (wanted := comparable(text, case_sensitive=exact)):
                 return text in said
-            if has(reply, wanted):
+            # A keyword may be a stem, but neither a name nor an accepted answer is: "Nigeria" is not "Niger".
+            is_stem = bool(self.all or self.any) and text.islower()
+            if wanted in reply and (not whole or holds_whole(reply, wanted, may_be_a_stem=is_stem)):
                 return True
             # Neither a line break nor Markdown's emphasis keeps a reader from seeing a phrase.
-            if " " in wanted and has(" ".join(reply.replace("*", "").split()), wanted):
+            plain = " ".join(reply.replace("*", "").split()) if " " in wanted else ""
+            if wanted in plain and (not whole or holds_whole(plain, wanted, may_be_a_stem=is_stem)):
                 return True
             # A credential is there in any spelling, and as the marker that a stored reply has in its place.
             if self._names_a_credential and (marked := scrub(text)) != text:

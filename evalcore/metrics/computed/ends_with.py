@@ -1,5 +1,6 @@
 from evalcore.metrics.base import Texts
 from evalcore.metrics.matching import Matching
+from evalcore.metrics.whole_words import cuts_start
 
 
 class EndsWith(Matching):
@@ -11,3 +12,6 @@ class EndsWith(Matching):
     synonyms = {"value": "suffix"}
     text_settings = ("suffix",)
     matches = str.endswith
+
+    def cuts_a_word(self, reply: str, answer: str) -> bool:
+        return cuts_start(reply, len(reply) - len(answer), answer)

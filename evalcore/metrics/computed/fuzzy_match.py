@@ -1,5 +1,6 @@
 from rapidfuzz.distance import Levenshtein
 
+from evalcore.metrics.amounts import without_contradictions
 from evalcore.metrics.base import Measurement, Metric, Sample, Share
 from evalcore.metrics.json_text import is_same_json
 from evalcore.metrics.text import terms
@@ -9,6 +10,7 @@ def similarity(first: str, second: str) -> float:
     """1 less the edits between two texts for each character of the longer, ignoring case and punctuation."""
     if is_same_json(first, second):
         return 1
+    first = without_contradictions(first, second)
     texts = " ".join(terms(first)) or first.strip(), " ".join(terms(second)) or second.strip()
     # With the hint, the work grows with the number of edits, and not with the square of the length.
     return Levenshtein.normalized_similarity(*texts, score_hint=0.98)

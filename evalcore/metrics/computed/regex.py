@@ -61,7 +61,7 @@ class Regex(Metric):
         pattern = compiled(self.pattern, 0 if self.case_sensitive else regex.IGNORECASE)
         find, reply = (pattern.fullmatch, reply.strip()) if self.full_match else (pattern.search, reply)
         forms = [reply] if self.verbatim or reply.isascii() else [reply, comparable(reply, case_sensitive=True)]
-        if self.absent and (shown := displayed(reply)) != reply:
+        if (self.absent or (self.is_negated and not self.verbatim)) and (shown := displayed(reply)) != reply:
             forms.append(comparable(shown, case_sensitive=True))
         for text in forms:
             # Letting other threads in costs more than a quick search does.

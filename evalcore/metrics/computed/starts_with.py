@@ -1,5 +1,6 @@
 from evalcore.metrics.base import Texts
 from evalcore.metrics.matching import Matching
+from evalcore.metrics.whole_words import cuts_end
 
 
 class StartsWith(Matching):
@@ -11,3 +12,6 @@ class StartsWith(Matching):
     synonyms = {"value": "prefix"}
     text_settings = ("prefix",)
     matches = str.startswith
+
+    def cuts_a_word(self, reply: str, answer: str) -> bool:
+        return cuts_end(reply, len(answer), answer)

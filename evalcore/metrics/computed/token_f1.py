@@ -2,6 +2,7 @@ import re
 from collections import Counter
 from itertools import groupby, pairwise
 
+from evalcore.metrics.amounts import without_contradictions
 from evalcore.metrics.base import Measurement, Metric, Sample, Share
 from evalcore.metrics.text import terms
 
@@ -17,8 +18,12 @@ class TokenF1(Metric):
     slow_on_long_texts = True
 
     def measure(self, sample: Sample) -> Measurement:
-        said = _words(sample.output)
-        return max(_overlap(said, _words(answer)) for answer in sample.answers)
+        reply, overlaps = sample.output, []
+        said = _words(reply)
+        for answer in sample.answers:
+            read = without_contradictions(reply, answer)
+            overlaps.append(_overlap(said if read is reply else _words(read), _words(answer)))
+        return max(overlaps)
 
 
 def _words(text: str) -> list[str]:

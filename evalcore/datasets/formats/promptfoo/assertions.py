@@ -103,8 +103,8 @@ class Translator:
         return PLACEHOLDER.sub(value_of, template.strip())
 
     def comparing(self, check: Row) -> Row:
-        """A check that compares texts, as it is to be written."""
-        return check
+        """A check that compares texts, as it is to be written. promptfoo finds a text inside a word too."""
+        return check | {"whole_words": False} if check["type"] == "contains" else check
 
     def value(self, written: Any, *, cited: bool = False) -> Any:
         """An assertion's value, from its file or with the variables put in."""
