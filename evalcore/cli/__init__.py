@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable
 
 from evalcore.cli.app import app
 from evalcore.cli.contents import MODULES
+from evalcore.net import watchdog
 
 _LONGEST_EXIT = 3
 
@@ -33,6 +34,8 @@ def main() -> None:
     # The agent's code runs in this process, also in its exit handlers, and must not turn a failure into a success.
     code, process, exit_now = 3, os.getpid(), os._exit
     os._exit = lambda status: exit_now(status or (code if os.getpid() == process else 0))
+    # A server has other work in hand, and one plan's code must not end it.
+    watchdog.may_end_the_process = sys.argv[1:2] != ["up"]
     # An interrupt can come twice, as when a program passes on one that its whole group got.
     with contextlib.suppress(KeyboardInterrupt):
         code = invoke(sys.argv[1:])

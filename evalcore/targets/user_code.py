@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from evalcore.net import watchdog
 from evalcore.net.secrets import remember_environment, scrub
 from evalcore.net.workdir import working_folder
 from evalcore.schema.base import digest, suggest
@@ -62,6 +63,8 @@ class UserFunction:
         functions, self._loop = _given.get() or _Given({}, None)
         self._timeout = timeout
         self._base_dir = base_dir
+        self._is_given = path in functions
+        watchdog.allow(timeout)
         dotted = path.replace(".py:", ":").replace("/", ".")
         # A function that was handed over has its module's hash too, so that a command can resume its run.
         self._module, _, name = dotted.rpartition(":" if ":" in dotted else ".")
@@ -93,7 +96,7 @@ class UserFunction:
 
     def code_hash(self) -> str:
         """A hash of its module and of all that it imports, apart from libraries, comments and layout."""
-        files = own_modules(self._module) if self._module != NOT_IMPORTABLE else {}
+        files = own_modules(self._module, as_loaded=self._is_given) if self._module != NOT_IMPORTABLE else {}
         return digest({name: ast.unparse(parsed(file)) for name, file in files.items()} or source_of(self.function))
 
     def files_read(self) -> list[str]:
@@ -128,7 +131,8 @@ class UserFunction:
         if not self._module:
             raise UserCodeError("is not written as module:function")
         seconds = max(_SHORTEST_IMPORT_LIMIT, _CALLS_IN_AN_IMPORT * self._timeout)
-        module, self._import = user_modules.load(self._module, base_dir, seconds)
+        with watchdog.allowing(seconds):
+            module, self._import = user_modules.load(self._module, base_dir, seconds)
         try:
             return operator.attrgetter(name)(module)
         except AttributeError:

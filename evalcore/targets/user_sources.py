@@ -15,14 +15,18 @@ from pathlib import Path
 Stamp = tuple[int, int] | None
 
 
-def own_modules(name: str) -> dict[str, str]:
-    """The files of a module and of all that it imports, by name, apart from libraries."""
+def own_modules(name: str, *, as_loaded: bool = False) -> dict[str, str]:
+    """The files of a module and of all that it imports, by name, apart from libraries.
+
+    A program may have loaded one from outside its search path, as pytest can. With `as_loaded`, that file counts.
+    """
     found: dict[str, str] = {}
     wanted = [name]
     for module in wanted:
         parent = module.rpartition(".")[0]
         needs = [parent] if parent else []
-        if (file := _file_of(module)) and file.endswith(".py") and not is_library(file):
+        file = (as_loaded and getattr(sys.modules.get(module), "__file__", None)) or _file_of(module)
+        if isinstance(file, str) and file.endswith(".py") and not is_library(file):
             found[module] = os.path.realpath(file)
             needs += _imports(parsed(file), module if file.endswith("__init__.py") else parent)
         wanted += [other for other in dict.fromkeys(needs) if other not in wanted]

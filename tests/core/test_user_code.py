@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 from textwrap import dedent
 
@@ -115,6 +116,41 @@ def test_the_command_ends_on_ctrl_c_despite_a_blocked_loop_a_handler_and_a_threa
         process.communicate()
 
 
+RUNAWAY = """
+    import os, pathlib, re, time
+    def reply(question):
+        if question == "question 1" and not os.path.exists("began"):
+            time.sleep(0.4)
+            pathlib.Path("began").touch()
+            re.match("(a+)+$", "a" * 60 + "!")
+        return question
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_a_function_that_keeps_the_interpreter_lock_ends_the_command_resumably(cli, interrupted):
+    program = "import evalcore.cli; evalcore.net.watchdog.GRACE = 0.5; evalcore.cli.main()"
+    plan = write_plan(echo_rows(2), target=agent(RUNAWAY, timeout=600 if interrupted else 1, concurrency=1))
+    process = subprocess.Popen([sys.executable, "-c", program, "run", plan], stderr=subprocess.PIPE, text=True)
+    try:
+        if interrupted:
+            wait_until(Path("began").exists)
+            time.sleep(0.2)
+            process.send_signal(signal.SIGINT)
+        assert "a Python target or metric froze the process" in process.communicate(timeout=30)[1]
+    finally:
+        process.kill()
+        process.communicate()
+
+    assert (process.returncode, cli("resume", "latest").code) == (-signal.SIGKILL, 0)
+
+
+def test_a_program_that_calls_evalcore_is_not_watched():
+    assert outputs(agent(ECHO)) == ["question 0"]
+    assert "evalcore-watchdog" not in [thread.name for thread in threading.enumerate()]
+
+
 @pytest.mark.parametrize("on_import", [True, False])
 def test_a_change_of_folder_or_store_holds_for_the_function_alone(cli, tmp_path, on_import):
     del os.environ["EVALCORE_HOME"]
@@ -201,6 +237,9 @@ def test_a_command_resumes_a_run_of_functions_that_evaluate_was_given(tmp_path, 
         sys.modules.pop(name, None)
     monkeypatch.syspath_prepend(tmp_path)
     desk, rules = map(importlib.import_module, sources)
+    if not code:
+        # As under pytest's `--import-mode=importlib`, the modules are loaded and are not on the search path.
+        sys.path[:] = [entry for entry in sys.path if entry not in ("", str(tmp_path))]
     broken = evalcore.evaluate(desk.reply, ["Hello"], [rules.is_long], retries=0)
     Path("up").touch()
     for name, source in sources.items():
