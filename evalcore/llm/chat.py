@@ -6,9 +6,9 @@ import time
 from typing import Any
 
 from evalcore.llm import through_litellm
-from evalcore.llm.adapt import LIMITS, Messages, adapted, needs_responses, opened_by_user
+from evalcore.llm.adapt import LIMITS, SAMPLING, Messages, adapted, needs_responses, opened_by_user
 from evalcore.llm.client import CHARACTERS_PER_TOKEN, ModelClient
-from evalcore.llm.complaints import is_filtered, is_malformed_call, quirks_behind
+from evalcore.llm.complaints import blames_the_value, is_filtered, is_malformed_call, quirks_behind
 from evalcore.llm.completion import Completion, read_completion
 from evalcore.llm.prices import table_entry
 from evalcore.net.control import Meter
@@ -117,10 +117,18 @@ class ChatModel(ModelClient):
         suspects = [*quirks_behind(error, sent), *(["chat"] if error.status == 404 and self._lacks_chat() else [])]
         now = adapted(request, refused)
         for quirk in suspects:
-            # A limit that the plan itself sets is the user's to correct.
-            if not (quirk == "output limit" and self.own_limit) and adapted(request, refused | {quirk}) != now:
+            if not self._is_the_plans_mistake(quirk, error) and adapted(request, refused | {quirk}) != now:
                 return quirk
         return None
+
+    def _is_the_plans_mistake(self, quirk: str, error: CallError) -> bool:
+        """A wrong value that the plan itself sets is the user's to correct."""
+        if quirk == "output limit":
+            return self.own_limit
+        if quirk == "json_schema":
+            return "response_format" in self.params and "invalid schema" in error.body.lower()
+        is_own = self.own_limit if quirk in LIMITS else quirk in SAMPLING and quirk in self.params
+        return is_own and blames_the_value(error)
 
     def _lacks_chat(self) -> bool:
         return self.address.provider == "openai" and table_entry(self.address.model).get("mode") == "responses"

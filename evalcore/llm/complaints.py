@@ -9,9 +9,14 @@ from evalcore.net.errors import CallError
 
 # From these keys on, a body quotes the request or the model's own words, in which any word may occur.
 _QUOTED = re.compile(r"""\\?["'](failed_generation|input|flagged_input)\\?["']\s*:""")
-_REFUSING = (
+_UNSUPPORTED = (
     r"unsupported|(not|n't) (\w+ )?(support|allow|permit|enabled|available|accept)|unknown|unrecogni[sz]ed|unexpected"
-    r"|deprecated|extra_forbidden|invalid\b|\bonly\b|cannot|must\b"
+    r"|deprecated|extra_forbidden|\bonly\b|cannot both"
+)
+_REFUSING = rf"{_UNSUPPORTED}|invalid\b|cannot|must\b"
+_WRONG_VALUE = (
+    r"\brange\b|between -?\d|(above|below)[_ ](the )?m(ax|in)|(less|greater) than|at (most|least) -?\d|[<>]= ?-?\d"
+    r"|invalid[_ ](type|schema)|valid (number|integer)"
 )
 _FILTERED = re.compile(
     r"""code\W+(content_filter|content_policy_violation|data_inspection_failed)|ResponsibleAIPolicyViolation"""
@@ -63,6 +68,12 @@ def quirks_behind(error: CallError, sent: dict[str, Any]) -> Iterator[Quirk]:
             near = rf"({_REFUSING}).{{0,80}}\b{name}\b|\b{name}\b.{{0,80}}({_REFUSING})"
             if name in sent and says(near):
                 yield name
+
+
+def blames_the_value(error: CallError) -> bool:
+    """Whether a parameter was refused for a wrong value, such as one out of range, and not as unsupported."""
+    words = _own_words(error).lower()
+    return bool(re.search(_WRONG_VALUE, words) or not re.search(_UNSUPPORTED, words))
 
 
 def _own_words(error: CallError) -> str:

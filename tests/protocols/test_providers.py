@@ -211,6 +211,28 @@ def test_a_400_that_only_mentions_a_parameter_does_not_drop_it(server, error):
     assert [call.json.get("temperature") for call in server.calls["/api"]] == [0.2] * 3
 
 
+@pytest.mark.parametrize(
+    ("params", "message", "status"),
+    [
+        ({"temperature": 7}, "Invalid 'temperature': decimal above maximum value. Expected a value <= 2", "error"),
+        ({"temperature": 1.5}, "invalid_request_error: temperature: range: 0..1", "error"),
+        ({"temperature": -1}, "`temperature` cannot be set to -1 for this model", "error"),
+        ({"top_p": 2}, "Only a top_p between 0 and 1 is supported", "error"),
+        ({"seed": "a"}, "Invalid type for 'seed': expected an integer", "error"),
+        ({"max_completion_tokens": -1}, "Invalid 'max_completion_tokens': integer below minimum value", "error"),
+        ({"response_format": {"type": "json_schema"}}, "Invalid schema for response_format 'a'", "error"),
+        ({"temperature": 0.2}, "'temperature' does not support 0.2. Only the default (1) value is supported.", "pass"),
+    ],
+)
+def test_a_wrong_value_in_the_plan_is_an_error_and_is_not_dropped(server, params, message, status):
+    def model(call):
+        return refusing(400, message=message)(call) if params.items() <= call.json.items() else completion("hello")
+
+    (row,) = run_rows(target=model_at(server, model, type="model", params=params))
+
+    assert (row["status"], message in (row["error"] or "")) == (status, status == "error")
+
+
 def test_a_change_that_did_not_help_is_not_kept(server):
     def model(call):
         bad_row = call.json["messages"][-1]["content"] == "question 0"
