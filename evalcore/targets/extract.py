@@ -16,7 +16,7 @@ from evalcore.targets.outages import possible_failure, reported_failure
 from evalcore.targets.parts import Earlier, Parts
 from evalcore.targets.paths import JsonPath, Matcher, suggest_paths
 from evalcore.targets.protocols import Protocol, protocol_named, recognise
-from evalcore.targets.protocols.choices import FirstChoice
+from evalcore.targets.protocols.choices import FinishReasons, FirstChoice
 from evalcore.targets.protocols.rules import Reading, names_of
 from evalcore.targets.replies import unread_calls
 
@@ -42,6 +42,7 @@ class Extractor:
             for key in ("filter", "end", "error")
             if (match := getattr(self.stream, key, None))
         }
+        self.finish_reasons = FinishReasons() if self.stream and "end" not in self.events else None
 
     async def read(
         self, reply: HttpReply, sent: Mapping[str, Any] | None = None, earlier: Earlier = frozenset()
@@ -125,6 +126,7 @@ class _ReplyReader:
                 self._require_end(events)
             if not parts.blocked:
                 first_choice.require_whole()
+                self._check_finish_reason(first_choice)
         finally:
             reply.partial_text = well_formed(parts.text.joined())
         if "tool_calls" in self._paths and self._reading and self._reading.parts.calls:
@@ -133,6 +135,13 @@ class _ReplyReader:
         self._require_calls()
         self._require_text(events.opening)
         return parts
+
+    def _check_finish_reason(self, choice: FirstChoice) -> None:
+        if reasons := self._settings.finish_reasons:
+            reasons.are_given |= choice.finished
+            if choice.is_open:
+                reasons.require()
+                self._parts.lacks_finish_reason = True
 
     def _take_event(self, event: Event, data: Any, stream: Stream) -> bool:
         """Adds an event to the parts, and says whether it was the last."""

@@ -51,6 +51,7 @@ class HttpSession(Session):
     _asked: Sequence[Message] = ()
     _reply: HttpReply | None = None
     _cookies: aiohttp.CookieJar | None = None
+    _lacks_finish_reason = False
 
     @cached_property
     def _memory(self) -> Memory:
@@ -72,7 +73,14 @@ class HttpSession(Session):
             values["model"] = target.model
         repeatable = target.stateless or not self._way
         try:
-            return await target.endpoint.call(lambda: self._try(values), self.meter, repeatable=repeatable)
+            call = target.endpoint.call(lambda: self._try(values), self.meter, repeatable=repeatable)
+            if not (reasons := target.extractor.finish_reasons):
+                return await call
+            with reasons.calling():
+                reply = await call
+            if self._lacks_finish_reason:
+                await reasons.require_once_known()
+            return reply
         except CallError as error:
             error.partial_text = self._reply.partial_text if self._reply else None
             raise
@@ -133,6 +141,7 @@ class HttpSession(Session):
             parts = await target.extractor.read(self._reply, values, self._memory.earlier)
         self.meter.record(agent_usage(target.pricing, parts.usage, parts.model))
         message = parts.message(started, own_limit=target.own_limit)
+        self._lacks_finish_reason = parts.lacks_finish_reason
         if target.protocol:
             self._memory.keep(parts, self._asked)
         self._session_id = self._session_id if parts.session_id is None else parts.session_id

@@ -103,6 +103,7 @@ class Parts:
     """The id and text of each thing that a later snapshot may repeat."""
     cut: bool = False
     """A token limit ended the reply."""
+    lacks_finish_reason: bool = False
     first_token_at: float | None = None
     blocked: bool = False
     failure_flag: str | None = None

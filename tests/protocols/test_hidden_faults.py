@@ -1,5 +1,6 @@
 """Replies that hold a good answer, and also a failure, a call or a cost that must not go unseen."""
 
+import asyncio
 import json
 
 import pytest
@@ -47,6 +48,7 @@ def replies_of(row):
         ("openai", [{"choices": [{"error": {"message": "boom"}}]}, "[DONE]"]),
         ("openai", ["Internal Server Error", "[DONE]"]),
         ("openai", [chunk(content="But")]),
+        ("openai", [chunk(content="But"), "[DONE]"]),
         ("responses", streams.responses()[:-1]),
         ("anthropic", [typed("error", error=typed("overloaded_error"))]),
         ("anthropic", streams.anthropic()[:-1]),
@@ -92,6 +94,28 @@ def test_a_healthy_stream_may_be_unusual(protocol, events):
 def test_every_round_of_a_stream_is_paid_for(server, protocol):
     (row,) = run_rows(ROWS, target=agent(server, protocol, STREAMS[protocol]() * 2, price=PRICE))
     assert row["cost_usd"] == pytest.approx(0.0004)
+
+
+@pytest.mark.parametrize(
+    ("reasons", "settings", "statuses"),
+    [
+        (["stop", None], {"concurrency": 1}, ["pass", "error"]),
+        ([None, "stop"], {}, ["error", "pass"]),
+        ([None, None], {}, ["pass", "pass"]),
+        ([None, "stop"], {"stream": {"end": "[DONE]"}}, ["pass", "pass"]),
+    ],
+    ids=["cut later", "cut first", "a simple server", "the plan's own end"],
+)
+def test_done_with_no_finish_reason_is_a_cut_if_the_agent_gives_reasons(server, reasons, settings, statuses):
+    async def relay(call):
+        reason = reasons[int(call.json["messages"][-1]["content"])]
+        await asyncio.sleep(0.05 if reason else 0)
+        return event_stream([chunk(content=ANSWER), chunk(reason), "[DONE]"])
+
+    rows = [{"input": str(number), "expected": ANSWER} for number in range(2)]
+    found = run_rows(rows, target=agent(server, "openai", relay, **settings))
+
+    assert [row["status"] for row in found] == statuses
 
 
 def choice(index, finish_reason=None, **delta):
