@@ -11,3 +11,5 @@ class ImportedFrom(Spec):
     """The import ran the scripts that make tests."""
     copies: dict[str, str] = {}
     """The hash of each copied file. A run is refused if one is still there and has changed."""
+    patterns: dict[str, list[str]] = {}
+    """The files that each of its patterns matched. A run is refused if one now matches another."""

@@ -27,6 +27,8 @@ class Origin:
     """What its reader should know, each said once."""
     named: dict[Path, None] = field(default_factory=dict)
     """The other files that it has named."""
+    patterns: dict[tuple[Path, str], list[Path]] = field(default_factory=dict)
+    """What each pattern matched, by its folder and its text."""
     is_table: bool = False
     """Its values are cells, which are all text."""
     answer_styles: set[str] = field(default_factory=lambda: {"label", "text", "number"})
@@ -46,6 +48,8 @@ class Origin:
         if self.confined and not all(_lies_in(file, self.folder) or _lies_in(file, Path()) for file in found):
             raise ValueError(f"`{name}` is hidden or lies outside the working folder, so a dataset cannot read it")
         self.named |= dict.fromkeys(found)
+        if matches != [name]:
+            self.patterns[folder, name] = found
         return found
 
 

@@ -119,7 +119,8 @@ def generated_tests(reference: str, config: Any, carrying: Carrying) -> list[Any
         raise ValueError(str(error)) from None
     if not isinstance(outcome.value, list):
         raise ValueError(f"it raised {safe_excerpt(outcome.raised)}" if outcome.raised else "it returned no list")
-    carrying.note(f"The tests of `{reference}` were generated once, so later edits to it are not tested.")
+    carrying.copied(_where(file, carrying))
+    carrying.note(f"The tests of `{reference}` were generated once. If a file that it reads changes, import again.")
     return outcome.value
 
 

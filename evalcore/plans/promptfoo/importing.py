@@ -1,6 +1,8 @@
 """Turns a promptfoo configuration into plans and datasets."""
 
+import glob
 import json
+import posixpath
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -115,7 +117,7 @@ def import_promptfoo(
         cases_from([row | {VARIABLE_FILES: None} for row in rows], f"the tests of {file}")
         plans[f"plan{ending}.yaml"] = as_plain(plan), rows
     variables = sorted(variables_in([plan for plan, _ in plans.values()]))
-    _note_what_was_copied(variables, carrying)
+    _note_what_was_copied(file, variables, carrying)
     left_out = [LeftOut(reason=reason, places=list(places)) for reason, places in carrying.left_out.items()]
     _write(folder, _files(plans, left_out, carrying), replace=replace, sources=[file, *carrying.origin.named])
     return Imported(
@@ -130,17 +132,21 @@ def import_promptfoo(
 
 
 def _guard(file: Path, carrying: Carrying) -> Row:
-    """The plan's key that stops a run once a copied file has changed."""
-    copies = {carrying.relative(copied): hash_of(copied) for copied in carrying.copied_files()}
-    generated = {"generate_tests": True} if carrying.origin.generate else {}
-    return {"imported": {"configuration": carrying.relative(file), **generated, "copies": copies}} if copies else {}
+    """The plan's key that stops a run once the configuration would be imported differently."""
+    copies = {carrying.relative(copied): hash_of(copied) for copied in (file, *carrying.copied_files())}
+    patterns = {
+        posixpath.join(glob.escape(carrying.relative(folder)), pattern): list(map(carrying.relative, found))
+        for (folder, pattern), found in carrying.origin.patterns.items()
+    }
+    keys = {"generate_tests": bool(carrying.origin.generate), "copies": copies, "patterns": patterns}
+    return {"imported": {"configuration": carrying.relative(file)} | {key: got for key, got in keys.items() if got}}
 
 
-def _note_what_was_copied(variables: list[str], carrying: Carrying) -> None:
+def _note_what_was_copied(file: Path, variables: list[str], carrying: Carrying) -> None:
     for name in (name for name in carrying.credentials.values() if name in variables):
         carrying.note(f"A credential in the configuration was not copied. Put it in the variable {name}.")
-    if names := excerpt(", ".join(map(carrying.name_of, carrying.copied_files())), 300):
-        carrying.note(f"These files were copied. If one changes, runs are refused until you import again: {names}.")
+    names = excerpt(", ".join(map(carrying.name_of, (file.resolve(), *carrying.copied_files()))), 300)
+    carrying.note(f"These files were copied. If one changes, runs are refused until you import again: {names}.")
 
 
 def _read(file: Path, carrying: Carrying) -> Row:

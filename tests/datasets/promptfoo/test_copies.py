@@ -41,7 +41,10 @@ FROM_A_FILE = {"vars": {"q": "file://a.txt"}}
 )
 def test_an_edit_to_a_copied_file_stops_the_run(imported, cli, name, content, keys):
     outcome = imported({name: content}, **{"tests": ONE_TEST} | keys)
-    assert (outcome.code, f"until you import again: {name}." in " ".join(outcome.out.split())) == (0, True)
+    assert (
+        outcome.code,
+        f"until you import again: promptfooconfig.yaml, {name}." in " ".join(outcome.out.split()),
+    ) == (0, True)
     Path("team", name).write_text(f"{content} edited")
     for command in (["run"], ["run", "--dry-run"], ["check"]):
         refused = cli(*command, PLAN)
@@ -77,9 +80,32 @@ def test_a_stored_plan_is_guarded_unless_it_came_through_the_web(cli):
     assert evalcore.run(PlanSource(synced.plan.load(), Path.cwd(), restricted=True)).passed == 1
 
 
-def test_a_plan_with_no_copy_has_no_such_key(imported, plan):
-    imported(tests=ONE_TEST)
-    assert "imported" not in plan() | evalcore.Plan(**plan()).content()
+def test_an_edit_to_the_configuration_or_a_generator_stops_the_run(imported, cli):
+    imported({"make.py": f"def generate_tests(): return {ONE_TEST}"}, tests="file://make.py")
+    cli("import", "team/promptfooconfig.yaml", "--output", "evals", "--generate-tests", "--replace")
+    for file in (Path("team/promptfooconfig.yaml"), Path("team/make.py")):
+        assert cli("run", "--dry-run", PLAN).code == 0
+        file.write_text((before := file.read_text()) + "\n# edited")
+        assert f"{file} changed after the import" in cli("run", PLAN).err
+        file.write_text(before)
+
+
+@pytest.mark.parametrize("output", ["evals", "team/more"])
+def test_a_new_file_under_a_pattern_stops_the_run(imported, cli, output):
+    imported({"more/a.yaml": ONE_TEST}, tests="file://more/**/*.yaml")
+    cli("import", "team/promptfooconfig.yaml", "--output", output, "--replace")
+    Path("team/more/notes.txt").write_text("no test")
+    assert cli("run", f"{output}/plan.yaml").code == 0
+    Path("team/more/a.yaml").rename("team/more/b.yaml")
+    refused = cli("run", f"{output}/plan.yaml")
+    assert (refused.code, "team/more/b.yaml appeared after the import" in refused.err) == (2, True)
+
+
+def test_a_plan_that_was_not_imported_has_no_such_key():
+    assert (
+        "imported"
+        not in evalcore.Plan(**json.loads(Path(write_plan(target={"type": "recorded"})).read_text())).content()
+    )
 
 
 def test_replacing_spares_the_configurations_own_files(imported, cli):
