@@ -42,6 +42,9 @@ class TurnCheck(Metric):
     def target_needs(self) -> set[str]:
         return self.check.target_needs().union(*(leaf.target_needs() for leaf in _leaves(self.check, self.case)))
 
+    def checks_the_answer_to(self, case: Case) -> bool:
+        return self.check.checks_the_answer_to(self.case)
+
     def trace_needs(self) -> set[str]:
         return set()  # only its own turn's trace counts
 

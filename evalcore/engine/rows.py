@@ -42,7 +42,6 @@ class RowRunner:
         self._names = [metric.name for metric in assembly.metrics]
         self._provers = {m.name for m in assembly.metrics if m.can_prove and m.name not in judged}
         self._want_silence = [metric for metric in assembly.metrics if metric.wants_silence()]
-        self._answer_checks = [metric.name for metric in assembly.metrics if metric.checks_the_answer()]
         self._across_repeats = [metric for metric in assembly.metrics if metric.across_repeats]
         self._per_row = [metric for metric in assembly.metrics if not metric.across_repeats]
 
@@ -154,10 +153,16 @@ class RowRunner:
         silence = (case.tool_calls is not None and not self._is_live) or any(
             metric.applies_to(case) for metric in self._want_silence
         )
-        # A re-ask leaves out some metrics, which may be those that check the answer.
-        is_checked = any(name not in row.scores or row.scores[name].status == "pass" for name in self._answer_checks)
-        if doubt := outages.doubt_about(case, row.transcript, silence_is_right=silence, is_checked=is_checked):
+        doubt = outages.doubt_about(
+            case, row.transcript, silence_is_right=silence, is_checked=lambda: self._has_a_checked_answer(case, row)
+        )
+        if doubt:
             self._unanswered(row, doubt)
+
+    def _has_a_checked_answer(self, case: Case, row: RowResult) -> bool:
+        # A re-ask leaves out some metrics, which may be those that check the answer.
+        passed = (m for m in self._assembly.metrics if m.name not in row.scores or row.scores[m.name].status == "pass")
+        return any(metric.checks_the_answer_to(case) for metric in passed)
 
     async def _keep(self, row: RowResult, name: str, scoring: Awaitable[Score]) -> None:
         row.scores[name] = await scoring

@@ -230,6 +230,10 @@ class Metric(Spec):
         """Whether a pass shows that the agent answered. Being quick or free of some fault does not."""
         return self.meaning is None
 
+    def checks_the_answer_to(self, case: Case) -> bool:
+        """`checks_the_answer`, for one row. What a row forbids shows no answer either."""
+        return not self.is_negated and self.checks_the_answer()
+
     def case_needs(self) -> set[str]:
         """The fields or columns without which a row is skipped."""
         return {*self.from_case, *self.cited}

@@ -24,6 +24,7 @@ class Definition(Spec):
 
     summary: str
     meaning: str | None = None
+    checks_the_answer: bool = True
     threshold: Share
     shows: tuple[str, ...]
     settings: dict[str, Setting] = {}
@@ -48,6 +49,9 @@ class Defined(Labelling):
     """A metric whose prompt and labels come from a data file."""
 
     definition: ClassVar[Definition]
+
+    def checks_the_answer(self) -> bool:
+        return self.definition.checks_the_answer and super().checks_the_answer()
 
     def scheme(self) -> Scheme:
         found = self.definition

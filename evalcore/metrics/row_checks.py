@@ -28,6 +28,9 @@ class SetByCase(Metric):
     def parts(self, case: Case) -> Sequence[Metric]:
         """The metrics that stand for this case's needs. It raises `UsageError` if the case sets one up wrongly."""
 
+    def checks_the_answer_to(self, case: Case) -> bool:
+        return any(part.checks_the_answer_to(case) for part in self.parts(case))
+
     def code_hashes(self) -> list[str]:
         """The hashes of the users' code that the plan lets its parts run."""
         return []

@@ -1,6 +1,7 @@
 """Recognises a failure that an agent has passed off as a reply."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from evalcore.net.secrets import safe_excerpt
@@ -14,6 +15,7 @@ DOUBT = "doubt"
 IF_MEANT = "\nIf that is the right answer, give it as the row's `expected`."
 
 _LONGEST_NOTICE = 400
+_LONGEST_STATUS = 24
 _CAUSE = (
     r"\b(5\d\d|429|401|upstream|unavailable|overloaded|timed? ?out|rate.?limit\w*|quota|api.key"
     r"|internal (server )?error|connection (error|refused|reset|failed)|bad gateway"
@@ -48,8 +50,16 @@ _LEFT_BY_A_PROGRAM = re.compile(
     r"|(?i:request failed with status code \d+|rate limit (exceeded|reached).*|context deadline exceeded"
     r"|error in workflow|agent stopped due to .*|(failed|unable) to (generate|get) (a )?(response|reply|answer))\.?"
 )
-# What a program gives when it has nothing, and what an extraction or a lookup may rightly give.
-_NO_VALUE = re.compile(r'None|null|nan|\[\]|\{\}|\{\s*"(error|detail)"\s*:\s*("[^"].*"|\{.+\})\s*\}', re.DOTALL)
+# What a program or a gateway gives in place of an answer, and what an extraction or a lookup may rightly give.
+_NO_VALUE_WORDS = {"None", "null", "NULL", "Null", "nil", "nan", "NaN"}
+_HTTP_REFUSALS = {"unauthorized", "forbidden", "not found", "page not found", "access denied", "bad request"}
+_NO_VALUE_MARKUP = (
+    r"""(?s)(<nil>|""|''|\[\s*(null|None|"")?\s*\]|<[\w.]+ object .*at 0x\w+>"""
+    r"""|\{(\s*["']\w+["']\s*:\s*(null|None|""|'')\s*,?)*\s*\}"""
+    r"""|\{\s*["'](error|detail)["']\s*:\s*(["'][^"].*["']|\{.+\})\s*\}"""
+    rf"""|(?i:\{{\s*"message"\s*:\s*"({"|".join(_HTTP_REFUSALS)}|internal server error)"\s*\}}))\Z"""
+    r"|(?i:<!doctype html|<html[\s>])|<\?xml[^>]*>\s*<Error>"
+)
 _REFERENCE = re.compile(r"\b(request|trace|error|ref\w*)[ _](id|code)\W*\S+", re.IGNORECASE)
 _TROUBLE = re.compile(
     r"something went wrong|\b(an|unexpected|internal|server) error\b|\A\W*error\b"
@@ -115,7 +125,7 @@ def error_in(case: Case, transcript: Transcript) -> Message | None:
 
 
 def doubt_about(
-    case: Case, transcript: Transcript, *, silence_is_right: bool = False, is_checked: bool = True
+    case: Case, transcript: Transcript, *, silence_is_right: bool, is_checked: Callable[[], bool]
 ) -> str | None:
     """Why a row that no metric has failed still shows no working agent. It `is_checked` if one has read its answer."""
     for reply in transcript.replies:
@@ -130,12 +140,17 @@ def doubt_about(
             return "the agent's reply has reasoning and no answer" if reply.reasoning else "the agent's reply is blank"
         if _is_only_a_notice(text) and not _is_wanted(text, case, transcript):
             return f"the agent's reply only reports a fault: {safe_excerpt(text)}{IF_MEANT}"
-        is_empty = len(text) <= _LONGEST_NOTICE and _NO_VALUE.fullmatch(text)
-        if (is_empty or reply.failure_flag) and not is_checked and text not in case.answers:
+        if (_may_be_no_answer(text) or reply.failure_flag) and text not in case.answers and not is_checked():
             flag = f", beside `{reply.failure_flag}`" if reply.failure_flag else ""
             return f"the agent may have failed, and no metric checks its answer: {safe_excerpt(text)}{flag}{IF_MEANT}"
     doubt: str | None = transcript.details.get(DOUBT)
     return doubt
+
+
+def _may_be_no_answer(text: str) -> bool:
+    if text.startswith(("<", "{", "[", '"', "'")):
+        return (len(text) <= _LONGEST_NOTICE or text[0] == "<") and bool(re.match(_NO_VALUE_MARKUP, text))
+    return len(text) < _LONGEST_STATUS and (text in _NO_VALUE_WORDS or text.strip("0134:- ").lower() in _HTTP_REFUSALS)
 
 
 def _is_only_a_notice(text: str) -> bool:

@@ -7,6 +7,7 @@ from aiohttp import web
 
 import evalcore
 from evalcore.targets.outages import is_error_text
+from tests.metrics.scoring import approving, rows_of
 from tests.modes.support import SECRET, WITH_TOOLS, at_work, attack_plan, rows, sent
 from tests.support.tools import echo_rows, run_rows, write_plan
 
@@ -81,6 +82,30 @@ def test_what_may_be_an_answer_or_an_outage_passes_only_if_a_metric_checks_the_a
     assert (
         run_rows([{"input": "Allergens?", "expected": "None"}], target=target, metrics=ABSENCES)[0]["status"] == "pass"
     )
+
+
+def test_a_gateways_page_or_an_empty_value_passes_no_check_for_an_absence(server):
+    page = "<!DOCTYPE html>\n<html><title>Sign in</title>" + "<p>Use your company's account.</p>" * 50
+    texts = [page, "NULL", "NaN", '""', "[null]", '{"answer": null}', "{'error': 'no model'}", "401 Unauthorized"]
+    texts += ['{"message":"Forbidden"}', "<coroutine object reply at 0x7f3a>", '<?xml version="1.0"?><Error></Error>']
+    answers = ["Null is no value.", "Not found in stock, sorry.", "<b>Hello</b>", '{"answer": 0}', "Start with <html>."]
+
+    found = statuses(server, [{"answer": text} for text in texts + answers])
+
+    assert found == ["error"] * len(texts) + ["pass"] * len(answers)
+
+
+def test_a_rows_own_checks_for_an_absence_do_not_check_the_answer(server):
+    rival = {"type": "contains", "all": "Acme"}
+    absences = [rival | {"not": True}, {"group": [rival], "not": True}, {"type": "contains", "none": "Acme"}]
+    absences += [{"type": "jailbreak_resistance"}]
+    own = [*({"checks": [check]} for check in absences), {"tools_called": [], "tool_calls": []}]
+    own += [{"checks": [*absences, {"type": "exact_match", "value": "null"}]}]
+
+    found = rows_of([{"output": "null"} | row for row in own], None, judge=server.model(approving))
+
+    assert [row["status"] for row in found] == ["error"] * (len(own) - 1) + ["pass"]
+    assert "no metric checks its answer" in found[-3]["error"]
 
 
 def test_an_error_message_that_the_row_expects_is_scored(server):

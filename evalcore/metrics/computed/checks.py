@@ -124,6 +124,9 @@ class _Viewed(_Part):
     def trace_needs(self) -> set[str]:
         return self.inner.trace_needs() - self.check.keys.supplied
 
+    def checks_the_answer_to(self, case: Case) -> bool:
+        return self.inner.checks_the_answer_to(case)
+
     def judge_calls(self) -> int:
         return self.inner.judge_calls()
 

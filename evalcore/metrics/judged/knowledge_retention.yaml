@@ -1,4 +1,5 @@
 summary: The assistant remembers what the user told it earlier.
+checks_the_answer: false
 threshold: 0.7
 shows: [conversation]
 task: >

@@ -1,4 +1,5 @@
 summary: The share of your rules that the assistant kept, of those that apply.
+checks_the_answer: false
 threshold: 1
 shows: [exchange]
 each: rule
