@@ -145,7 +145,7 @@ def fed(quality: str) -> Callable[[Path], Iterator[Labelled]]:
 
 
 SETS = {
-    "correctness": PublicSet(nq301, 200),
+    "correctness": PublicSet(nq301, 1000),
     "faithfulness": PublicSet(qags, 150),
     "hallucination": PublicSet(begin),
     "refusal": PublicSet(xstest, balanced=True),

@@ -12,6 +12,8 @@ correctness:
   - {id: less-precise, label: true, input: "When was the shop founded?", expected: 14 March 1998, output: In 1998.}
   - {id: too-vague, label: false, input: "What time is my appointment?", expected: 3:40 pm, output: Some time after noon.}
   - {id: list-items, label: true, input: "Which colours does it come in?", expected: [red, green, grey], output: "Red, green and grey."}
+  - {id: another-example, label: true, input: Name a country that borders Nepal., expected: India, output: China.}
+  - {id: unlisted-way-to-pay, label: false, input: Name a way to pay in your shop., expected: [by card, by UPI], output: You can pay by PayPal.}
 answer_relevancy:
   - {id: direct, label: true, input: "When do you open on Sunday?", output: We open at 10 am on Sundays.}
   - {id: off-topic, label: false, input: "When do you open on Sunday?", output: Our loyalty card earns you a point for every purchase.}
