@@ -14,6 +14,7 @@ from evalcore.cli.app import app
 from evalcore.cli.contents import MODULES
 from evalcore.net import watchdog
 
+_START_UP_SECONDS = 2
 _LONGEST_EXIT = 3
 
 
@@ -25,8 +26,7 @@ def main() -> None:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # A shell starts background jobs with SIGINT ignored, and a run that costs money must stay stoppable.
     _on_interrupt(signal.default_int_handler)
-    # Imports and runs make many objects and few cycles. This process is ours, so it may look for cycles less often.
-    gc.set_threshold(50_000)
+    _collect_garbage_rarely()
     if "--json" in sys.argv:
         from evalcore.report.console import reserve_stdout
 
@@ -42,13 +42,29 @@ def main() -> None:
         _on_interrupt(signal.SIG_IGN)
     _on_interrupt(signal.SIG_IGN)
     gc.freeze()
-    # A thread that the agent left running, or Prefect's senders when its server has gone, would hold the exit up.
-    deadline = threading.Timer(_LONGEST_EXIT, os._exit, [code])
-    deadline.daemon = True
     with contextlib.suppress(OSError, ValueError):
         sys.stdout.flush()
-    deadline.start()
+    # A thread that the agent left running, or Prefect's senders when its server has gone, would hold the exit up.
+    _after(_LONGEST_EXIT, lambda: os._exit(code))
     sys.exit(code)
+
+
+def _collect_garbage_rarely() -> None:
+    """Imports and runs make many objects and few cycles. This process is ours, so it may look for them less often."""
+
+    def resume() -> None:
+        gc.freeze()
+        gc.enable()
+
+    gc.set_threshold(50_000)
+    gc.disable()
+    _after(_START_UP_SECONDS, resume)
+
+
+def _after(seconds: float, action: Callable[[], object]) -> None:
+    timer = threading.Timer(seconds, action)
+    timer.daemon = True
+    timer.start()
 
 
 def _on_interrupt(handler: Callable[..., object] | signal.Handlers) -> None:

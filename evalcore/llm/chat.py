@@ -3,6 +3,7 @@
 import functools
 import re
 import time
+from collections.abc import Awaitable
 from typing import Any
 
 from evalcore.llm import through_litellm
@@ -22,7 +23,7 @@ from evalcore.schema.text import as_text
 
 # Each of these takes at least one token: a word, or three characters of a script that has no spaces.
 _UNSPACED = "\u3040-\u9fff\uac00-\ud7af"
-_AT_LEAST_A_TOKEN = re.compile(rf"[{_UNSPACED}]{{1,3}}|[^\s{_UNSPACED}]+")
+_AT_LEAST_A_TOKEN = rf"[{_UNSPACED}]{{1,3}}|[^\s{_UNSPACED}]+"
 _SMALLEST_CONTEXT = 512
 
 
@@ -93,7 +94,8 @@ class ChatModel(ModelClient):
         limiter.state.refused |= refused - self._known_quirks
         tier = reply.get("service_tier") or sent.get("service_tier")
         usage = self.pricing.usage(self.role, reply.get("usage"), reply.get("model"), tier)
-        usage.adapted = changes or None
+        if changes:
+            usage.adapted = changes
         if reply.get("usage") or reply.get("choices"):
             meter.record(usage)
         if limiter.tokens and usage.input_tokens:
@@ -101,14 +103,14 @@ class ChatModel(ModelClient):
         _require_whole_prompt(sent["messages"], usage.input_tokens)
         return read_completion(reply, latency_ms)
 
-    async def _send(self, request: dict[str, Any], refused: set[str]) -> dict[str, Any]:
+    def _send(self, request: dict[str, Any], refused: set[str]) -> Awaitable[dict[str, Any]]:
         if not needs_responses(request, refused):
-            return await self.post("/chat/completions", "acompletion", request)
+            return self.post("/chat/completions", "acompletion", request)
         if self.route:
             url = self.url("/responses")
-            return await through_litellm.bridged(self.address, self.spec, request, self.route, url, self.headers)
+            return through_litellm.bridged(self.address, self.spec, request, self.route, url, self.headers)
         model = through_litellm.responses_name(self.address.provider, self.address)
-        return await self._translated_reply("acompletion", request, model)
+        return self._translated_reply("acompletion", request, model)
 
     def _next_quirk(
         self, error: CallError, request: dict[str, Any], sent: dict[str, Any], refused: set[str]
@@ -147,7 +149,7 @@ def _require_whole_prompt(messages: Messages, tokens_read: int) -> None:
     if tokens_read < _SMALLEST_CONTEXT:
         return
     text = " ".join(as_text(message.get("content") or "") for message in messages)
-    if len(text) > tokens_read and tokens_read < 0.9 * (least := len(_AT_LEAST_A_TOKEN.findall(text))):
+    if len(text) > tokens_read and tokens_read < 0.9 * (least := len(re.findall(_AT_LEAST_A_TOKEN, text))):
         raise CallError(
             f"the model read only {tokens_read} tokens of a prompt that has at least {least}, so its server cut the "
             "prompt; give the model a longer context (in Ollama, OLLAMA_CONTEXT_LENGTH)"

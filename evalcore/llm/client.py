@@ -46,7 +46,7 @@ class ModelClient:
         if self.route:
             body = orjson.dumps({"model": self.address.name} | request)
             headers = self.headers | {"Content-Type": "application/json"}
-            async with self.route.send(HttpRequest("POST", self.url(path), headers, body)) as answer:
+            with await self.route.send(HttpRequest("POST", self.url(path), headers, body)) as answer:
                 await answer.raise_for_status()
                 self.endpoint.limiter.window.told(answer.headers, len(body) // CHARACTERS_PER_TOKEN)
                 reply = parse_json(await answer.text())

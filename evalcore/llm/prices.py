@@ -1,5 +1,6 @@
 """What a call cost, from the plan's price, the provider's own figure, or litellm's table."""
 
+import bisect
 import functools
 import re
 from importlib import metadata
@@ -18,26 +19,36 @@ _SERVICE_TIERS = {"batch": "batches", "fast": "priority"}
 _TIER = re.compile(r"input_cost_per_token_above_(\d+)k_tokens")
 
 
-def _read_table() -> dict[str, dict[str, Any]]:
-    """litellm's whole table, read from its file because importing litellm takes seconds."""
+def _table_json() -> bytes:
+    """litellm's table, read from its file because importing litellm takes seconds."""
     file = metadata.distribution("litellm").locate_file("litellm/model_prices_and_context_window_backup.json")
-    table: dict[str, dict[str, Any]] = orjson.loads(Path(str(file)).read_bytes())
+    return Path(str(file)).read_bytes()
+
+
+@functools.cache
+def price_table() -> dict[str, dict[str, Any]]:
+    """What litellm knows of every model."""
+    table: dict[str, dict[str, Any]] = orjson.loads(_table_json())
     return table
-
-
-price_table = functools.cache(_read_table)
 
 
 @functools.cache
 def table_entry(model: str) -> dict[str, Any]:
-    """What litellm knows of a model; empty if nothing. The whole table is too large to keep."""
-    table = _read_table()
+    """What litellm knows of a model; empty if nothing."""
+    import msgspec
+
+    # Parsing all the entries would take several times as long, and tens of megabytes.
+    unparsed = msgspec.json.decode(_table_json(), type=dict[str, msgspec.Raw])
+
+    def parsed(key: str) -> dict[str, Any]:
+        return msgspec.json.decode(unparsed.get(key, b"{}"), type=dict[str, Any])
+
     # A fine-tune, `ft:BASE:OWNER:SUFFIX:ID`, is listed as `ft:BASE`.
     model = re.sub(r"\b(ft:[^:]+):.*", r"\1", model).replace("/responses/", "/")
     provider, _, name = model.partition("/")
     for key in (model, name):
-        entry = table.get(key, {})
-        entry = table.get(entry["alias_of"], {}) if "alias_of" in entry else entry
+        entry = parsed(key)
+        entry = parsed(entry["alias_of"]) if "alias_of" in entry else entry
         # A bare name counts only at its own provider: the same model costs something else elsewhere.
         if entry and (key == model or entry.get("litellm_provider", "").startswith(provider)):
             return entry
@@ -53,7 +64,8 @@ class Pricing:
         if price:
             read = price.input if price.cached_input is None else price.cached_input
             self._rates = {_FRESH: price.input / 1e6, _OUTPUT: price.output / 1e6, _READ: read / 1e6}
-        self._tiers = [int(found[1]) for key in self._rates if (found := _TIER.fullmatch(key))]
+        self._tiers = sorted([0, *(int(found[1]) for key in self._rates if (found := _TIER.fullmatch(key)))])
+        """The sizes of a prompt, in thousands of tokens, above which the rates change."""
         self._rates_at = functools.lru_cache(32)(self._look_up_rates)
         self.known = _FRESH in self._rates
         """Whether tokens can be turned into money."""
@@ -64,27 +76,24 @@ class Pricing:
 
     def usage(self, role: Role, reported: Any, model: Any = None, service_tier: Any = None) -> Usage:
         """A usage object, or a list with one for each call, priced. With none, the cost is unknown."""
-        calls = [read_usage(one) for one in (reported if isinstance(reported, list) and reported else [reported])]
-        costs = [
-            self._cost(call, call.service_tier or service_tier)
-            if call.input is not None and (call.cost_usd is None or self._overridden)
-            else call.cost_usd
-            for call in calls
-        ]
+        prompt = cached = output = 0
+        total: float | None = 0
+        for call in map(read_usage, reported if isinstance(reported, list) and reported else [reported]):
+            cost = call.cost_usd
+            if call.input is not None and (cost is None or self._overridden):
+                cost = self._cost(call, call.service_tier or service_tier)
+            total = None if total is None or cost is None else total + cost
+            prompt, cached, output = prompt + (call.input or 0), cached + call.cached, output + call.output
+        model = model if isinstance(model, str) and model.isprintable() else None
         return Usage(
-            role=role,
-            model=model if isinstance(model, str) and model.isprintable() else None,
-            input_tokens=sum(call.input or 0 for call in calls),
-            cached_tokens=sum(call.cached for call in calls),
-            output_tokens=sum(call.output for call in calls),
-            cost_usd=None if None in costs else sum(filter(None, costs)),
+            role=role, model=model, input_tokens=prompt, cached_tokens=cached, output_tokens=output, cost_usd=total
         )
 
     def _cost(self, counts: Counts, service_tier: Any) -> float | None:
         if not self.known:
             return None
         prompt, hour = counts.input or 0, counts.hour_cache_writes
-        size = max([tier for tier in self._tiers if prompt > tier * 1000], default=0)
+        size = self._tiers[bisect.bisect_left(self._tiers, prompt / 1000, 1) - 1]
         fresh, output, read, write, write_for_an_hour = self._rates_at(size, str(service_tier))
         total = max(0, prompt - counts.cached - counts.cache_writes) * fresh + counts.output * output
         return total + counts.cached * read + ((counts.cache_writes - hour) * write + hour * write_for_an_hour)

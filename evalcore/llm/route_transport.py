@@ -39,7 +39,7 @@ class RouteTransport(httpx.BaseTransport):
         try:
             if self._closed:
                 raise CallError("the call was given up")
-            async with self._route.send(HttpRequest("POST", self._url, self._headers, body)) as reply:
+            with await self._route.send(HttpRequest("POST", self._url, self._headers, body)) as reply:
                 await reply.raise_for_status()
                 return await reply.read()
         except CallError as error:

@@ -4,21 +4,29 @@ import functools
 from typing import Any, NamedTuple
 
 # Keys are compared in lower case and without underscores, so that `inputTokens` is `input_tokens`.
-_INPUT = ("prompttokens", "inputtokens", "prompttokencount", "promptevalcount", "requesttokens")
-_OUTPUT = ("completiontokens", "outputtokens", "candidatestokencount", "evalcount", "responsetokens")
-_TOTAL = ("totaltokens", "totaltokencount")
+_KEYS = {
+    "input": ("prompttokens", "inputtokens", "prompttokencount", "promptevalcount", "requesttokens"),
+    "output": ("completiontokens", "outputtokens", "candidatestokencount", "evalcount", "responsetokens"),
+    "total": ("totaltokens", "totaltokencount"),
+    "read": (
+        *("cachedtokens", "cachedinputtokens", "cachereadinputtokens", "cachereadtokens", "cacheread"),
+        *("promptcachehittokens", "cachedcontenttokencount"),
+    ),
+    "written": (
+        *("cachewritetokens", "cachewriteinputtokens", "cachecreationinputtokens", "cachecreationtokens"),
+        "cachecreation",
+    ),
+    "written for an hour": ("ephemeral1hinputtokens",),
+    "thoughts": ("thoughtstokencount",),
+    "tool prompt": ("tooluseprompttokencount",),
+    "cost": ("cost", "costusd", "totalcost", "totalcostusd", "estimatedcost", "totalprice"),
+    "ticks": ("costinusdticks",),
+    "upstream cost": ("upstreaminferencecost",),
+}
 _DETAILS = ("prompttokensdetails", "inputtokensdetails", "inputtokendetails", "cachecreation", "billedunits")
 # Anthropic and Bedrock count these beside `input_tokens`. Everyone else counts cached tokens within it.
 _BESIDE_INPUT = ("cachereadinputtokens", "cachecreationinputtokens")
-_READ = (
-    *("cachedtokens", "cachedinputtokens", "cachereadinputtokens", "cachereadtokens", "cacheread"),
-    *("promptcachehittokens", "cachedcontenttokencount"),
-)
-_WRITTEN = (
-    *("cachewritetokens", "cachewriteinputtokens", "cachecreationinputtokens", "cachecreationtokens", "cachecreation"),
-)
-_COST = ("cost", "costusd", "totalcost", "totalcostusd", "estimatedcost", "totalprice")
-_ANY_COST = frozenset((*_COST, "costinusdticks", "costdetails"))
+_ANY_COST = frozenset((*_KEYS["cost"], *_KEYS["ticks"], "costdetails"))
 _USD_PER_TICK = 1e-10
 
 
@@ -40,22 +48,22 @@ def read_usage(reported: Any) -> Counts:
     """The counts in a usage object. What it does not say is None or 0."""
     top = _by_plain_key(reported)
     fields = {key: value for name in _DETAILS if name in top for key, value in _by_plain_key(top[name]).items()} | top
-    prompt, total = _number(fields, _INPUT), _number(fields, _TOTAL)
-    cached, written = _number(fields, _READ) or 0, _number(fields, _WRITTEN) or 0
-    output = (_number(fields, _OUTPUT) or 0) + (_number(fields, ("thoughtstokencount",)) or 0)
+    count = _numbers(fields).get
+    prompt, cached, written = count("input"), count("read", 0), count("written", 0)
+    output = count("output", 0) + count("thoughts", 0)
     if prompt is not None:
         beside = "prompttokens" not in top and any(key in top for key in _BESIDE_INPUT)
         prompt += cached + written if beside or cached + written > prompt else 0
-        prompt += _number(fields, ("tooluseprompttokencount",)) or 0
+        prompt += count("tool prompt", 0)
         # Some providers count reasoning in the total but not in the completion.
-        output = max(output, (total or 0) - prompt)
+        output = max(output, count("total", 0) - prompt)
     return Counts(
         # No model reads nothing. Gateways fill in zeros where they have not counted, and that is not free.
         input=int(prompt) if prompt else None,
         output=int(output),
         cached=int(cached),
         cache_writes=int(written),
-        hour_cache_writes=int(min(written, _number(fields, ("ephemeral1hinputtokens",)) or 0)),
+        hour_cache_writes=int(min(written, count("written for an hour", 0))),
         cost_usd=_cost(top),
         service_tier=top.get("servicetier"),
     )
@@ -64,10 +72,10 @@ def read_usage(reported: Any) -> Counts:
 def _cost(fields: dict[str, Any]) -> float | None:
     if _ANY_COST.isdisjoint(fields) or fields.get("currency", "USD") != "USD":
         return None
-    if (ticks := _number(fields, ("costinusdticks",))) is not None:
+    if (ticks := _numbers(fields).get("ticks")) is not None:
         return ticks * _USD_PER_TICK
-    cost = _number(fields | _by_plain_key(fields.get("cost")), _COST)
-    upstream = _number(_by_plain_key(fields.get("costdetails")), ("upstreaminferencecost",))
+    cost = _numbers(fields | _by_plain_key(fields.get("cost"))).get("cost")
+    upstream = _numbers(_by_plain_key(fields.get("costdetails"))).get("upstream cost")
     # With the user's own key, OpenRouter's `cost` is only its fee, and the provider bills the rest.
     if fields.get("isbyok", cost == 0 and upstream):
         return None if upstream is None else (cost or 0) + upstream
@@ -84,14 +92,19 @@ def _plain(key: object) -> str:
     return str(key).replace("_", "").lower()
 
 
-def _number(fields: dict[str, Any], keys: tuple[str, ...]) -> float | None:
-    """The first count above zero, or else zero if one is given. Dify and protobuf write numbers as text."""
-    found = None
-    for key in keys:
-        if (value := fields.get(key)) is None:
-            continue
+def _numbers(fields: dict[str, Any]) -> dict[str, float]:
+    """For each entry of `_KEYS`, the first count above zero, or else zero if one is given."""
+    found: dict[str, float] = {}
+    for meaning, key in _meanings(*fields):
+        value = fields[key]
+        # Dify and protobuf write numbers as text.
         if isinstance(value, str) and value.isascii() and value.replace(".", "", 1).isdecimal():
             value = float(value)
         if type(value) in (int, float) and 0 <= value < 1e12:
-            found = found or value
+            found[meaning] = found.get(meaning) or value
     return found
+
+
+@functools.lru_cache(256)
+def _meanings(*given: str) -> list[tuple[str, str]]:
+    return [(meaning, key) for meaning, keys in _KEYS.items() for key in keys if key in given]

@@ -4,7 +4,7 @@ import operator
 import re
 from abc import abstractmethod
 from collections.abc import Awaitable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple
 
@@ -55,6 +55,8 @@ class Sample:
     context: MetricContext
     repeats: Sequence[RowResult] = ()
     """All rows of the case, for a metric that looks across repeats."""
+    shown: dict[tuple[str, ...], str] = field(default_factory=dict, init=False)
+    """The row as judges have been shown it, by the names of its parts. Metrics often ask for the same ones."""
 
     @property
     def transcript(self) -> Transcript:

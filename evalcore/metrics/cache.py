@@ -4,7 +4,9 @@ import asyncio
 import json
 from typing import Any
 
-from evalcore.net.secrets import scrub_all
+from pydantic_core import to_json
+
+from evalcore.net.secrets import may_hold_secret, scrub_all
 from evalcore.store import verdicts
 
 _KEYS_IN_A_QUERY = 1000
@@ -34,7 +36,8 @@ class VerdictCache:
 
     def put(self, request: str, verdict: dict[str, Any]) -> None:
         """Keeps a verdict for the next `flush`."""
-        self._unsaved[request] = json.dumps(scrub_all(verdict))
+        text = to_json(verdict).decode()
+        self._unsaved[request] = to_json(scrub_all(verdict)).decode() if may_hold_secret(text) else text
 
     def drop(self, request: str) -> None:
         """Has the next `flush` forget a verdict that is in doubt."""

@@ -82,13 +82,22 @@ class Judged(Metric):
         if not (judge := sample.context.judge):
             raise EvalcoreError(f"`{self.name}` needs a judge; add judge: {{model: PROVIDER/MODEL}} to the plan")
         task, shows, brief = self._prompt
-        brief, sections = _cite(brief, sample) if "{{" in brief else (brief, [])
-        for name in shows:
-            view = VIEWS[name.rstrip("?")]
-            if name in VIEWS or view.present(sample):
-                sections += view.sections(sample)
+        brief, cited = _cite(brief, sample) if "{{" in brief else (brief, [])
+        if cited or extra:
+            data = delimited([*cited, *_sections(shows, sample), *extra])
+        elif not (data := sample.shown.get(shows, "")):
+            data = sample.shown[shows] = delimited(_sections(shows, sample))
         instructions = "\n\n".join(filter(None, (task, brief, row_brief)))
-        return await judge.ask(instructions, delimited([*sections, *extra]), schema, read, sample.meter)
+        return await judge.ask(instructions, data, schema, read, sample.meter)
+
+
+def _sections(shows: tuple[str, ...], sample: Sample) -> Sections:
+    sections: list[tuple[str, str | Sections]] = []
+    for name in shows:
+        view = VIEWS[name.rstrip("?")]
+        if name in VIEWS or view.present(sample):
+            sections += view.sections(sample)
+    return sections
 
 
 def _cite(brief: str, sample: Sample) -> tuple[str, list[tuple[str, str | Sections]]]:

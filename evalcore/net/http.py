@@ -1,15 +1,15 @@
-"""The HTTP client: one pool for a run, one cookie jar for a session."""
+"""The HTTP client, with one pool for a run."""
 
 import functools
 import importlib
 import json
 import ssl
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
+from evalcore.net.cookies import Cookies
 from evalcore.net.errors import CallError, status_error
 from evalcore.net.guard import AddressGuard
 from evalcore.net.secrets import host_of, safe_excerpt, url_setting
@@ -43,21 +43,30 @@ class Exchange:
 
 
 class HttpReply:
-    """A reply whose body is still to be read."""
+    """A reply whose body is still to be read. Use it in a `with` block, whose end frees the connection."""
 
-    def __init__(self, response: aiohttp.ClientResponse, exchange: Exchange | None) -> None:
+    def __init__(self, response: aiohttp.ClientResponse, host: str, exchange: Exchange | None) -> None:
         self.status = response.status
         self.headers: Mapping[str, str] = response.headers
         self.charset = response.charset or "utf-8"
         self.partial_text: str | None = None
         """What a stream's reader had made of the body when it stopped."""
-        self._content = response.content
+        self._response = response
+        self._host = host
         self._exchange = exchange
         self._size = 0
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        self._response.release()
+        if error and (failure := _call_error(error, self._host)):
+            raise failure from None
+
     async def read_chunk(self) -> bytes:
         """The next part of the body as it arrives; empty at its end."""
-        chunk = await self._content.readany()
+        chunk = await self._response.content.readany()
         self._size += len(chunk)
         if self._size > LARGEST_REPLY:
             raise CallError(f"the reply is larger than {LARGEST_REPLY // 2**20} MiB")
@@ -67,9 +76,9 @@ class HttpReply:
 
     async def read(self) -> bytes:
         """The whole body."""
-        chunks = []
-        while chunk := await self.read_chunk():
-            chunks.append(chunk)
+        chunks = [await self.read_chunk()]
+        while not self._response.content.at_eof():
+            chunks.append(await self.read_chunk())
         return b"".join(chunks)
 
     async def text(self) -> str:
@@ -114,57 +123,47 @@ class Route:
 
     def __init__(self, network: Network, url: str, connection: Connection, *, confidential: bool = False) -> None:
         """The exchanges of a `confidential` route, such as a login's, are never kept."""
-        # A run that calls no host is spared this import, and one that does must not have it in a call's latency.
+        # A run that calls no host is spared these imports, and one that does must not have them in a call's latency.
         importlib.import_module("aiohttp")
+        self._url: type[URL] = importlib.import_module("yarl").URL
         self.network = network
         self._confidential = confidential
         self.host = host_of(url)
         self.proxy = url_setting(connection.proxy) if connection.proxy else _proxy_from_environment(url)
         self.tls = _trusting(network.base_dir / connection.ca_bundle) if connection.ca_bundle else True
 
-    @asynccontextmanager
-    async def send(self, request: HttpRequest, cookies: aiohttp.CookieJar | None = None) -> AsyncIterator[HttpReply]:
+    async def send(self, request: HttpRequest, cookies: Cookies | None = None) -> HttpReply:
         """Sends a request. A redirect is not followed, since it would take credentials to an unnamed host."""
-        import aiohttp
-        import yarl
-
-        url = yarl.URL(request.url, encoded=True)
-        exchange = None
+        url, exchange = self._url(request.url, encoded=True), None
         if self.proxy and self.network.guard:
             await self.network.guard.check_host(url.host or "")
         if self.network.exchanges is not None and not self._confidential:
             self.network.exchanges.append(exchange := Exchange(request))
         try:
-            async with self.network.session.request(
+            response = await self.network.session.request(
                 request.method,
                 url,
-                headers=_with_cookies(request.headers, cookies, url) if cookies else request.headers,
+                headers=cookies.added_to(request.headers, url) if cookies else request.headers,
                 data=request.body,
                 allow_redirects=False,
                 proxy=self.proxy,
                 ssl=self.tls,
-            ) as response:
-                if exchange:
-                    exchange.status = response.status
-                if cookies is not None:
-                    cookies.update_cookies_from_headers(response.headers.getall("Set-Cookie", ()), url)
-                if 300 <= response.status < 400:
-                    moved = safe_excerpt(response.headers.get("Location", "").partition("?")[0])
-                    raise CallError(f"HTTP {response.status}: moved to {moved}; put that address in the plan")
-                yield HttpReply(response, exchange)
-        except aiohttp.ClientSSLError as error:
-            raise CallError(f"TLS with {self.host} failed ({error}); for a private CA, set `ca_bundle`") from None
-        except aiohttp.ClientConnectorError as error:
-            reason = error.os_error.strerror or type(error.os_error).__name__
-            may_pass = not isinstance(error.os_error, PermissionError)
-            raise CallError(f"cannot connect to {self.host}: {reason}", transient=may_pass, unsent=True) from None
-        except aiohttp.ClientError as error:
-            # aiohttp's own text may quote the URL, whose path or query can be a secret.
-            raise CallError(f"the connection to {self.host} broke ({type(error).__name__})", transient=True) from None
+            )
+        except Exception as error:
+            raise _call_error(error, self.host) or error from None
+        if exchange:
+            exchange.status = response.status
+        if cookies and "Set-Cookie" in response.headers:
+            cookies.keep(response.headers.getall("Set-Cookie"), url)
+        if 300 <= response.status < 400:
+            response.release()
+            moved = safe_excerpt(response.headers.get("Location", "").partition("?")[0])
+            raise CallError(f"HTTP {response.status}: moved to {moved}; put that address in the plan")
+        return HttpReply(response, self.host, exchange)
 
     async def json(self, request: HttpRequest) -> Any:
         """The parsed body of a successful reply."""
-        async with self.send(request) as reply:
+        with await self.send(request) as reply:
             await reply.raise_for_status()
             return parse_json(await reply.text())
 
@@ -185,15 +184,20 @@ def json_or_text(text: str) -> Any:
         return text
 
 
-def _with_cookies(headers: dict[str, str], jar: aiohttp.CookieJar, url: URL) -> dict[str, str]:
-    # Given the jar's cookies, aiohttp would put quotes round some values, and RFC 6265 wants them back as they came.
-    due = {(morsel.key, morsel.value) for morsel in jar.filter_cookies(url).values()}
-    kept = {morsel.key: morsel.coded_value for morsel in jar if (morsel.key, morsel.value) in due}
-    name = next((name for name in headers if name.lower() == "cookie"), "Cookie")
-    planned = [
-        pair for pair in map(str.strip, headers.get(name, "").split(";")) if pair and pair.partition("=")[0] not in kept
-    ]
-    return headers | {name: "; ".join([*planned, *map("=".join, kept.items())])} if kept else headers
+def _call_error(error: BaseException, host: str) -> CallError | None:
+    """What an error of aiohttp's means for the call."""
+    import aiohttp
+
+    if isinstance(error, aiohttp.ClientSSLError):
+        return CallError(f"TLS with {host} failed ({error}); for a private CA, set `ca_bundle`")
+    if isinstance(error, aiohttp.ClientConnectorError):
+        reason = error.os_error.strerror or type(error.os_error).__name__
+        may_pass = not isinstance(error.os_error, PermissionError)
+        return CallError(f"cannot connect to {host}: {reason}", transient=may_pass, unsent=True)
+    if isinstance(error, aiohttp.ClientError):
+        # aiohttp's own text may quote the URL, whose path or query can be a secret.
+        return CallError(f"the connection to {host} broke ({type(error).__name__})", transient=True)
+    return None
 
 
 def _proxy_from_environment(url: str) -> str | None:

@@ -24,7 +24,7 @@ def request_json(url: str, headers: Mapping[str, str], body: Any = None, *, retr
     network, connection = Network(), Connection(timeout=20)
 
     async def attempt() -> str:
-        async with Route(network, url, connection).send(request) as reply:
+        with await Route(network, url, connection).send(request) as reply:
             try:
                 await reply.raise_for_status()
             except CallError as error:

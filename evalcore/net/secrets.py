@@ -118,11 +118,11 @@ def may_hold_secret(json_text: str) -> bool:
     """A quick check, which is never False for JSON whose values `scrub_all` would change."""
     if not (secrets := _secrets.values()):
         return False
-    plain = outline(re.sub(r"\\[nrt]", "", json_text))
-    return any(
-        secret.phrase.as_written.search(json_text) or any(map(plain.__contains__, secret.outlines))
-        for secret in secrets
-    )
+    plain = outline(re.sub(r"\\[nrt]", "", json_text) if "\\" in json_text else json_text)
+    for secret in secrets:
+        if secret.phrase.as_written.search(json_text) or any(map(plain.__contains__, secret.outlines)):
+            return True
+    return False
 
 
 def holds_secret(text: str) -> bool:

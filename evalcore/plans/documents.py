@@ -32,20 +32,12 @@ def read_text(path: Path) -> str:
 
 def parse_document(text: str, where: str, *, is_json: bool = False) -> Any:
     """YAML 1.2 or JSON, as plain JSON data of a bounded size."""
-    from yaml import YAMLError
-
-    from evalcore.schema.yaml_text import from_yaml
-
     try:
-        data = json.loads(text) if is_json else from_yaml(text)
+        data = json.loads(text) if is_json else _parse_yaml(text, where)
     except json.JSONDecodeError as error:
         raise UsageError(f"{where}, line {error.lineno}: not valid JSON: {error.msg}") from None
-    except (YAMLError, TypeError, ValueError) as error:
-        # The library's own message quotes the line, which may hold a credential.
-        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None) or "it cannot be read"
-        line = f", line {mark.line + 1}" if mark else ""
-        advice = ". Put quotes around values with {{ ... }} or ${...} in them" if "{{" in text or "${" in text else ""
-        raise UsageError(f"{where}{line}: not valid YAML: {problem}{advice}") from None
+    except ValueError as error:
+        raise UsageError(f"{where}: not valid JSON: {error}") from None
     except RecursionError:
         raise UsageError(f"{where} is nested more than {DEEPEST_PLAN} deep") from None
     # A few YAML aliases can stand for billions of values.
@@ -59,3 +51,18 @@ def parse_document(text: str, where: str, *, is_json: bool = False) -> Any:
         items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
         unread += [(item, depth + 1) for item in items]
     return well_formed(json.loads(json.dumps(data, default=str)))
+
+
+def _parse_yaml(text: str, where: str) -> Any:
+    from yaml import YAMLError
+
+    from evalcore.schema.yaml_text import from_yaml
+
+    try:
+        return from_yaml(text)
+    except (YAMLError, TypeError, ValueError) as error:
+        # The library's own message quotes the line, which may hold a credential.
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None) or "it cannot be read"
+        line = f", line {mark.line + 1}" if mark else ""
+        advice = ". Put quotes around values with {{ ... }} or ${...} in them" if "{{" in text or "${" in text else ""
+        raise UsageError(f"{where}{line}: not valid YAML: {problem}{advice}") from None

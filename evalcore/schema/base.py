@@ -68,7 +68,9 @@ def suggest(given: str, known: Iterable[str]) -> str:
 def validate[T](kind: type[T], data: Any, where: str) -> T:
     """Validates what a person wrote. The error names each key, and never repeats a value: it may be a secret."""
     try:
-        return TypeAdapter(kind).validate_python(data)
+        # An adapter would build a model's validator anew, and the model would not keep it.
+        is_model = isinstance(kind, type) and issubclass(kind, BaseModel)
+        return kind.model_validate(data) if is_model else TypeAdapter(kind).validate_python(data)  # type: ignore[attr-defined,no-any-return]
     except ValidationError as error:
         raise UsageError("\n".join(f"{where}: {problem}" for problem in problems(error, data))) from None
 

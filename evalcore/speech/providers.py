@@ -115,7 +115,7 @@ class ProviderSpeaker(_Provider):
         if self.route:
             body = orjson.dumps({"model": self.address.name, "response_format": "wav"} | request)
             headers = self.headers | {"Content-Type": "application/json"}
-            async with self.route.send(HttpRequest("POST", self.url("/audio/speech"), headers, body)) as reply:
+            with await self.route.send(HttpRequest("POST", self.url("/audio/speech"), headers, body)) as reply:
                 await reply.raise_for_status()
                 file = await reply.read()
         else:

@@ -16,7 +16,7 @@ from evalcore.net.workdir import own_variable, working_folder
 from evalcore.schema.errors import StoreError, UsageError
 from evalcore.store.tables import REVISION, all_tables
 
-_ROWS_IN_A_STATEMENT = 200
+_ROWS_IN_A_STATEMENT = 256
 _SCHEMA_LOCK = 0x6576616C
 _engines: dict[str, Engine] = {}
 _opening = threading.Lock()
@@ -118,9 +118,11 @@ def execute_for_each(db: Connection, statement: str, rows: list[tuple[Any, ...]]
         db.exec_driver_sql(statement.replace("?", "%s"), rows)
         return
     # sqlite3 lets go of the interpreter's lock for each statement, and a busy event loop is slow to give it back.
-    for some in itertools.batched(rows, _ROWS_IN_A_STATEMENT):
-        marks = f"({', '.join('?' * len(some[0]))})"
-        db.exec_driver_sql(statement.replace(marks, ", ".join([marks] * len(some))), tuple(itertools.chain(*some)))
+    while rows:
+        # Powers of two, because it also keeps the statement of each size, with the last values that it held.
+        size = min(_ROWS_IN_A_STATEMENT, 2 ** (len(rows).bit_length() - 1))
+        some, rows, marks = rows[:size], rows[size:], f"({', '.join('?' * len(rows[0]))})"
+        db.exec_driver_sql(statement.replace(marks, ", ".join([marks] * size)), tuple(itertools.chain(*some)))
 
 
 def lock(db: Connection, key: str) -> None:
@@ -176,8 +178,6 @@ def _postgres_url(location: str) -> URL:
 
 
 def _open_sqlite(file: Path) -> Engine:
-    from filelock import FileLock
-
     opened = create_engine(URL.create("sqlite", database=str(file)), connect_args={"timeout": 60}, max_overflow=-1)
     # In WAL mode this survives a killed process, and spares a disk flush for each commit.
     event.listen(opened, "connect", lambda connection, _: connection.execute("PRAGMA synchronous = NORMAL"))
@@ -185,12 +185,20 @@ def _open_sqlite(file: Path) -> Engine:
         if not file.parent.exists():
             file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             (file.parent / ".gitignore").write_text("*\n")
-        # Switching to WAL does not wait for another process that is doing the same.
-        with FileLock(file.with_suffix(".lock")), opened.connect() as db:
-            db.exec_driver_sql("PRAGMA journal_mode = WAL")
+        _use_wal(opened, file)
     except OSError as error:
         raise StoreError(f"cannot write to {file.parent} ({error.strerror}); set EVALCORE_HOME") from None
     return opened
+
+
+def _use_wal(opened: Engine, file: Path) -> None:
+    with opened.connect() as db:
+        if db.exec_driver_sql("PRAGMA journal_mode").scalar() != "wal":
+            from filelock import FileLock
+
+            # Switching to WAL does not wait for another process that is doing the same.
+            with FileLock(file.with_suffix(".lock")):
+                db.exec_driver_sql("PRAGMA journal_mode = WAL")
 
 
 def _revision(db: Connection) -> str | None:

@@ -3,12 +3,14 @@
 import os
 import secrets
 from pathlib import Path
-
-from filelock import FileLock, Timeout
+from typing import TYPE_CHECKING
 
 from evalcore.schema.base import Record
 from evalcore.store import saved
 from evalcore.store.database import home
+
+if TYPE_CHECKING:
+    from filelock import FileLock
 
 
 class Server(Record):
@@ -42,6 +44,8 @@ def service_file() -> Path:
 
 def service_lock() -> FileLock:
     """Held while `evalcore up` runs. Unlike a file or a process id, it never outlives a crash."""
+    from filelock import FileLock
+
     return FileLock(home() / "up.lock")
 
 
@@ -51,7 +55,7 @@ def running_service() -> Service | None:
         recorded = service_file().read_bytes()
         with service_lock().acquire(blocking=False):
             return None
-    except Timeout:
+    except TimeoutError:
         return Service.model_validate_json(recorded)
     except OSError:
         return None

@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple, get_args
 
-import aiohttp
-
 from evalcore.llm.adapt import LIMITS, OPENING
 from evalcore.llm.prices import Pricing
+from evalcore.net.cookies import Cookies
 from evalcore.net.endpoint import Endpoint
 from evalcore.net.errors import CallError, StartAfreshError
 from evalcore.net.http import HttpReply, HttpRequest, Route
@@ -50,8 +49,8 @@ class HttpSession(Session):
     _session_id: Any = None
     _asked: Sequence[Message] = ()
     _reply: HttpReply | None = None
-    _cookies: aiohttp.CookieJar | None = None
     _lacks_finish_reason = False
+    _cookies: Cookies | None = None
 
     @cached_property
     def _memory(self) -> Memory:
@@ -92,7 +91,7 @@ class HttpSession(Session):
         for way in target.ways:
             # The agent may remember a first message whose reply was lost.
             self._session_id = str(uuid.uuid4()) if way.sends_own_id else None
-            self._cookies = aiohttp.CookieJar(unsafe=True, quote_cookie=False)
+            self._cookies = Cookies()
             try:
                 message = await self._ask(way, values)
             except CallError as error:
@@ -137,7 +136,7 @@ class HttpSession(Session):
         headers = request.headers | credentials | self.begin_try()
         signed = HttpRequest(request.method, request.url, headers, request.body)
         started, self._reply = time.perf_counter(), None
-        async with target.route.send(signed, self._cookies) as self._reply:
+        with await target.route.send(signed, self._cookies) as self._reply:
             parts = await target.extractor.read(self._reply, values, self._memory.earlier)
         self.meter.record(agent_usage(target.pricing, parts.usage, parts.model))
         message = parts.message(started, own_limit=target.own_limit)
