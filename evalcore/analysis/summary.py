@@ -1,7 +1,7 @@
 """Adds a run's rows up into its summary."""
 
 from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 from evalcore.analysis.causes import CauseTally
 from evalcore.analysis.findings import FindingsTally
@@ -23,7 +23,7 @@ class Tally:
         self._counts = defaultdict[str, int](int)
         self._scores = defaultdict[tuple[str, str], int](int)
         self._sums: dict[str, float] = defaultdict(float)
-        self._tokens = Counter[tuple[Role, str]]()
+        self._usage = defaultdict[Role, dict[str, int]](lambda: defaultdict(int))
         self._costs: dict[Role, float | None] = {}
         self._names: dict[tuple[str, str], set[str]] = defaultdict(set)
         self._by_case: dict[int, tuple[int, int]] = {}
@@ -86,7 +86,7 @@ class Tally:
             ci95=pass_rate_interval(list(self._by_case.values())) if rated else None,
             cost_usd=None if None in costs else sum(filter(None, costs)),
             agent_cost_usd=self._agent_cost if scored else None,
-            usage={role: self._role(role) for role, key in self._tokens if key == "calls"},
+            usage={role: self._role(role) for role in self._usage},
             latency_ms=self._percentiles(),
             metrics={name: self._metric(name, meant.get(name)) for name in run.details.metrics},
             causes=self._causes.causes(),
@@ -102,11 +102,11 @@ class Tally:
     def _add_usage(self, row: RowResult) -> None:
         self._counts["retries"] += row.retries
         for call in row.usage:
-            role, tokens = call.role, self._tokens
-            tokens[role, "calls"] += 1
-            tokens[role, "input_tokens"] += call.input_tokens
-            tokens[role, "cached_tokens"] += call.cached_tokens
-            tokens[role, "output_tokens"] += call.output_tokens
+            used = self._usage[role := call.role]
+            used["calls"] += 1
+            used["input_tokens"] += call.input_tokens
+            used["cached_tokens"] += call.cached_tokens
+            used["output_tokens"] += call.output_tokens
             if call.reported:
                 so_far = self._costs.get(role, 0.0)
                 self._costs[role] = None if so_far is None or call.cost_usd is None else so_far + call.cost_usd
@@ -125,7 +125,7 @@ class Tally:
             reported=role in self._costs,
             models=sorted(self._names[role, "models"]),
             adapted=sorted(self._names[role, "adapted"]),
-            **{key: count for (owner, key), count in self._tokens.items() if owner == role},
+            **self._usage[role],
         )
 
     def _metric(self, name: str, meaning: str | None) -> MetricSummary:

@@ -1,7 +1,8 @@
 """Does what is missing or errored in one case's rows: the reply, then the scores."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Sequence
+from typing import Any
 
 from evalcore.engine.assembly import Assembly
 from evalcore.engine.routing import refuse_stand_in
@@ -176,14 +177,23 @@ def _as_it_came(stored: Transcript, credentials: dict[str, str]) -> Transcript:
     return Transcript.model_validate(map_strings(stored.model_dump(), lambda text: unscrub(text, credentials)))
 
 
-async def _together(work: Sequence[Awaitable[None]]) -> None:
+async def _together(work: Sequence[Coroutine[Any, Any, None]]) -> None:
     """Waits for all the work. One part meeting the stop flag does not cut off another's paid call."""
-    if len(work) == 1:
-        try:  # noqa: SIM105  (`suppress` costs as much as a computed metric)
-            await work[0]
-        except StoppedError:
-            pass
-    elif work:
-        for outcome in await asyncio.gather(*work, return_exceptions=True):
-            if isinstance(outcome, BaseException) and not isinstance(outcome, StoppedError):
-                raise outcome
+    # The first part needs no task of its own, and `gather` would cost as much as a computed metric.
+    tasks = [asyncio.create_task(part) for part in work[1:]]
+    failure = None
+    try:
+        for part in (*work[:1], *tasks):
+            try:
+                await part
+            except StoppedError:
+                pass
+            except Exception as error:
+                failure = failure or error
+    except asyncio.CancelledError:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        raise
+    if failure:
+        raise failure

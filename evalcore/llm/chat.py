@@ -52,7 +52,7 @@ class ChatModel(ModelClient):
     ) -> Completion:
         """Asks the model. The plan's `params` win over `defaults`, and `overrides` win over both."""
         if self.role != "target":
-            messages = scrub_all(messages)
+            messages = [{key: part if key == "role" else scrub_all(part) for key, part in m.items()} for m in messages]
         merged = (defaults or {}) | self.params | (overrides or {}) | {"messages": messages or opened_by_user([])}
         request = {name: value for name, value in merged.items() if value is not None}
         if "max_completion_tokens" in request:

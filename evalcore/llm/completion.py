@@ -10,10 +10,10 @@ from evalcore.net.secrets import safe_excerpt
 from evalcore.schema.text import as_text, well_formed
 
 # Where providers put reasoning and its signatures, which they want back unchanged with a tool's result.
-_GIVEN_BACK = (
+_GIVEN_BACK = {
     *("content", "tool_calls", "reasoning", "reasoning_content", "reasoning_details", "reasoning_items"),
     *("thinking_blocks", "provider_specific_fields", "extra_content"),
-)
+}
 
 
 @dataclass
@@ -39,17 +39,18 @@ def read_completion(reply: dict[str, Any], latency_ms: float) -> Completion:
     try:
         choice = reply["choices"][0]
         native = (choice.get("provider_specific_fields") or choice).get("native_finish_reason")
-        if "MALFORMED_FUNCTION_CALL" in f"{native} {choice.get('finish_reason')}".upper():
+        reason = choice.get("finish_reason")
+        if "MALFORMED_FUNCTION_CALL" in f"{native} {reason}".upper():
             return Completion(None, "stop", latency_ms, malformed_call="MALFORMED_FUNCTION_CALL")
         if choice.get("error"):
             raise embedded_error(choice["error"])
         # litellm reports `stop` for most failures, and keeps the provider's word beside it.
         refuse_failure(native)
-        refuse_failure(reason := choice.get("finish_reason"))
+        refuse_failure(reason)
         message = choice["message"]
         if message.get("function_call") and not message.get("tool_calls"):
             message = message | {"tool_calls": [{"function": message["function_call"]}]}
-        kept = well_formed({key: message[key] for key in _GIVEN_BACK if message.get(key)})
+        kept = {key: well_formed(value) for key, value in message.items() if value and key in _GIVEN_BACK}
         content = message.get("content")
         if isinstance(content, list):
             content = "".join(part.get("text", "") for part in content)

@@ -105,9 +105,8 @@ class Sample:
     def require(self, *needs: str) -> None:
         """Ends the metric in an error if a reply's trace left any of these unknown."""
         for message in self.row.transcript.messages[self.row.transcript.given :]:
-            for need in needs if message.gaps else ():
-                if reason := (message.gaps or {}).get(need):
-                    raise EvalcoreError(reason)
+            if message.gaps and (reason := next(filter(None, map(message.gaps.get, needs)), None)):
+                raise EvalcoreError(reason)
 
     @property
     def tools_of_failed_tries(self) -> list[str]:

@@ -20,19 +20,16 @@ class VerdictCache:
         # A new judge, which every fresh CI store has, needs no look-ups.
         self._worth_reading = verdicts.any_from(judge)
         self._unsaved: dict[str, str] = {}
-        self._wanted: list[str] = []
-        self._loading: asyncio.Task[dict[str, str]] | None = None
-        self._one_query_at_a_time = asyncio.Lock()
+        self._wanted: list[tuple[str, asyncio.Future[str | None]]] = []
+        self._loading: asyncio.Task[None] | None = None
 
     async def get(self, request: str) -> dict[str, Any] | None:
         """The verdict on this request, if there is one."""
         if not self._worth_reading:
             return None
-        if not self._loading or len(self._wanted) >= _KEYS_IN_A_QUERY:
-            self._wanted = []
-            self._loading = asyncio.create_task(self._load(self._wanted))
-        self._wanted.append(request)
-        return json.loads(text) if (text := (await asyncio.shield(self._loading)).get(request)) else None
+        self._wanted.append((request, answer := asyncio.Future()))
+        self._loading = self._loading or asyncio.create_task(self._load())
+        return json.loads(text) if (text := await answer) else None
 
     def put(self, request: str, verdict: dict[str, Any]) -> None:
         """Keeps a verdict for the next `flush`."""
@@ -49,8 +46,16 @@ class VerdictCache:
             unsaved, self._unsaved = self._unsaved, {}
             await asyncio.to_thread(verdicts.save, self._judge, unsaved)
 
-    async def _load(self, requests: list[str]) -> dict[str, str]:
-        async with self._one_query_at_a_time:
-            if requests is self._wanted:
-                self._loading = None
-            return await asyncio.to_thread(verdicts.load, self._judge, requests)
+    async def _load(self) -> None:
+        while wanted := self._wanted[:_KEYS_IN_A_QUERY]:
+            del self._wanted[:_KEYS_IN_A_QUERY]
+            try:
+                found = await asyncio.to_thread(verdicts.load, self._judge, [request for request, _ in wanted])
+                for request, answer in wanted:
+                    if not answer.done():
+                        answer.set_result(found.get(request))
+            except Exception as error:
+                for _, answer in wanted:
+                    if not answer.done():
+                        answer.set_exception(error)
+        self._loading = None

@@ -68,6 +68,7 @@ class Limiter:
         """This process's share of the concurrency."""
         self.requests = Pacer(limits.requests_per_minute) if limits.requests_per_minute else None
         self.tokens = Pacer(tokens_per_minute) if tokens_per_minute else None
+        self._pacers = [pacer for pacer in (self.requests, self.tokens) if pacer]
         self.successes = 0
         self._active = 0
         self._queue = deque[_Waiter]()
@@ -109,7 +110,7 @@ class Limiter:
         """Keeps to so many of the concurrent calls, and to the same part of each rate."""
         joining, self.ceiling = not self.slots_held, slots
         if self.slots_held:
-            for pacer in filter(None, (self.requests, self.tokens)):
+            for pacer in self._pacers:
                 pacer.set_share(self.slots_held / self.window.most)
             # The worker that had these slots may have only just sent a call.
             if joining and self.requests and self.requests.delay() <= 0:
@@ -167,7 +168,7 @@ class Limiter:
 
     def _delay(self) -> float:
         delay = self.state.paused_until - time.time()
-        for pacer in filter(None, (self.requests, self.tokens)):
+        for pacer in self._pacers:
             delay = max(delay, pacer.delay())
         return delay
 

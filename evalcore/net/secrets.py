@@ -171,7 +171,7 @@ def scrub_all(value: Any) -> Any:
         return scrub(value)
     if isinstance(value, dict):
         return {scrub_all(key): scrub_all(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return [scrub_all(item) for item in value]
     if type(value) is int or (type(value) is float and value.is_integer()):
         return scrubbed if (scrubbed := scrub(str(value))) != str(value) else value

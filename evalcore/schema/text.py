@@ -21,7 +21,7 @@ def map_strings(value: Any, change: Callable[[str], str]) -> Any:
         return change(value)
     if isinstance(value, dict):
         return {map_strings(key, change): map_strings(item, change) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return [map_strings(item, change) for item in value]
     return value
 
@@ -45,7 +45,7 @@ def nests_deeper(value: Any, levels: int) -> bool:
 
 def well_formed(value: Any) -> Any:
     """JSON data whose lone surrogates, which no store or encoder takes, are replaced."""
-    return map_strings(value, _mend_surrogates)
+    return value if isinstance(value, str) and value.isascii() else map_strings(value, _mend_surrogates)
 
 
 def _mend_surrogates(text: str) -> str:

@@ -98,7 +98,8 @@ def reported_failure(body: Any, text: str | None) -> str | None:
 def possible_failure(body: Any, text: str | None) -> str | None:
     """The part of a reply's JSON that says that either the call or the user's errand, such as a refund, failed."""
     for key in ("status", "code", "success", "ok") if isinstance(body, dict) else ():
-        value = body.get(key)
+        if (value := body.get(key)) is None:
+            continue
         says_so = value is False if key in ("success", "ok") else str(value).lower() in ("failed", "failure", "fail")
         if says_so and as_text(value) != text:
             return f"{key}: {as_text(value)}"

@@ -1,6 +1,7 @@
 """JSONPath: finding the parts of a reply, and suggesting paths when one finds nothing."""
 
 import difflib
+import itertools
 import re
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +13,7 @@ if TYPE_CHECKING:
     from jsonpath.path import CompoundJSONPath, JSONPath
 
 _DOTTED_INDEX = re.compile(r"\.(\d+)(?=\.|$)")
-_PLAIN = re.compile(r"\$((\.[A-Za-z_]\w*|\[\d+\])*)", re.ASCII)
-_EITHER_KEY = re.compile(r"\$\['(\w+)','(\w+)'\]")
+_STEP = re.compile(r"\.[A-Za-z_]\w*|\[\d+\]|\['[A-Za-z_]\w*'(?:,'[A-Za-z_]\w*')*\]", re.ASCII)
 _WILDCARD = re.compile(r"\[\s*[*?]|\.\*|\.\.|\[[^\]]*:")
 
 
@@ -22,27 +22,25 @@ class JsonPath:
 
     def __init__(self, text: str, key: str) -> None:
         self.text = text
-        plain = _PLAIN.fullmatch(text)
-        self._steps = plain and [int(step) if step.isdecimal() else step for step in re.findall(r"\w+", plain[1])]
-        """The keys of a path that only names keys. Following them is far faster than the library."""
-        self._either = _EITHER_KEY.fullmatch(text)
-        self._path = None if plain or self._either else _compiled(text, key)
+        is_plain = text.startswith("$") and "".join(steps := _STEP.findall(text)) == text[1:]
+        self._steps = [re.findall(r"\w+", step) for step in steps] if is_plain else None
+        """The keys of each step, in a path that only names keys. Following them is far faster than the library."""
+        self._path = None if is_plain else _compiled(text, key)
         wildcard = _WILDCARD.search(text)
         self._container = JsonPath(text[: wildcard.start()] or "$", key) if wildcard else None
 
     def all(self, data: Any) -> list[Any]:
         """Every value found."""
         if self._steps is not None:
-            for step in self._steps:
-                if isinstance(data, dict) and str(step) in data:
-                    data = data[str(step)]
-                elif isinstance(data, list) and isinstance(step, int) and step < len(data):
-                    data = data[step]
-                else:
-                    return []
-            return [data]
-        if self._either:
-            return [data[key] for key in self._either.groups() if isinstance(data, dict) and key in data]
+            found = [data]
+            for keys in self._steps:
+                parents, found = found, []
+                for parent, key in itertools.product(parents, keys):
+                    if isinstance(parent, dict) and key in parent:
+                        found.append(parent[key])
+                    elif isinstance(parent, list) and key.isdecimal() and int(key) < len(parent):
+                        found.append(parent[int(key)])
+            return found
         # The library would parse a string as a JSON document.
         return self._path.findall(data) if self._path and isinstance(data, dict | list) else []
 

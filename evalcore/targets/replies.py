@@ -38,7 +38,7 @@ def reply_message(
             content="" if text is None else well_formed(as_text(text)),
             tool_calls=well_formed(tool_calls) if tool_calls else [],
             retrieved=None if retrieved is None else [well_formed(as_text(passage)) for passage in retrieved],
-            **well_formed(fields),
+            **{name: well_formed(value) for name, value in fields.items() if value is not None},
         )
     except ValidationError:
         shown = safe_excerpt(as_text(tool_calls))

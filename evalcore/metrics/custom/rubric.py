@@ -26,7 +26,7 @@ def read_score(verdict: dict[str, Any]) -> Measurement:
     if isinstance(score, str) and "_" not in score:
         with contextlib.suppress(ValueError):
             score = float(score)
-    if isinstance(score, bool) or not isinstance(score, int | float) or not 0 <= score <= 1:
+    if isinstance(score, bool) or not isinstance(score, (int, float)) or not 0 <= score <= 1:
         raise ValueError("`score` must be a number from 0 to 1")
     if not isinstance(reason, str):
         raise ValueError("`reason` must be text")
