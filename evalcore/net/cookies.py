@@ -1,11 +1,13 @@
 """The cookies of one conversation."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+import urllib.request
+import urllib.response
+from email.message import Message
+from http.cookiejar import CookieJar
+from io import BytesIO
+from urllib.parse import urlsplit
 
-if TYPE_CHECKING:
-    from aiohttp import CookieJar
-    from yarl import URL
+from evalcore.net.secrets import host_of
 
 
 class Cookies:
@@ -13,22 +15,28 @@ class Cookies:
 
     _jar: CookieJar | None = None
 
-    def keep(self, set_cookie_headers: Sequence[str], url: URL) -> None:
+    def keep(self, set_cookie_headers: list[str], url: str) -> None:
         """Takes the cookies of a reply."""
-        from aiohttp import CookieJar
+        headers = Message()
+        for header in set_cookie_headers:
+            headers["Set-Cookie"] = header
+        self._jar = self._jar or CookieJar()
+        self._jar.extract_cookies(urllib.response.addinfourl(BytesIO(), headers, url), _request(url))  # type: ignore[arg-type]
 
-        if self._jar is None:
-            self._jar = CookieJar(unsafe=True, quote_cookie=False)
-        self._jar.update_cookies_from_headers(set_cookie_headers, url)
-
-    def added_to(self, headers: dict[str, str], url: URL) -> dict[str, str]:
+    def added_to(self, headers: dict[str, str], url: str) -> dict[str, str]:
         """A request's headers, with the cookies that are due after the plan's own."""
-        if not (jar := self._jar):
+        if not self._jar:
             return headers
-        # Given the jar's cookies, aiohttp would put quotes round some values, and RFC 6265 wants them unchanged.
-        due = {(morsel.key, morsel.value) for morsel in jar.filter_cookies(url).values()}
-        kept = {morsel.key: morsel.coded_value for morsel in jar if (morsel.key, morsel.value) in due}
+        self._jar.add_cookie_header(request := _request(url))
+        if not (due := request.get_header("Cookie")):
+            return headers
         name = next((name for name in headers if name.lower() == "cookie"), "Cookie")
-        pairs = map(str.strip, headers.get(name, "").split(";"))
-        planned = [pair for pair in pairs if pair and pair.partition("=")[0] not in kept]
-        return headers | {name: "; ".join([*planned, *map("=".join, kept.items())])} if kept else headers
+        planned, kept = ([pair.strip() for pair in text.split(";")] for text in (headers.get(name, ""), due))
+        taken = {"", *(pair.partition("=")[0] for pair in kept)}
+        return headers | {name: "; ".join([*(pair for pair in planned if pair.partition("=")[0] not in taken), due])}
+
+
+def _request(url: str) -> urllib.request.Request:
+    # The jar would take a login for a part of the host.
+    parts = urlsplit(url)
+    return urllib.request.Request(parts._replace(netloc=host_of(url)).geturl())

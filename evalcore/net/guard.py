@@ -1,18 +1,13 @@
 """Keeps a plan that was saved through the web away from the server's own networks."""
 
 import asyncio
-import errno
 import ipaddress
 import shlex
 import socket
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from evalcore.net.errors import CallError
 from evalcore.schema.plan import DEFAULT_WORKSPACE
-
-if TYPE_CHECKING:
-    from aiohttp import AddrInfoType
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
@@ -41,12 +36,6 @@ class AddressGuard:
             return None
         command = allow_command(f"network {address}", self.workspace)
         return f"{address} is a private address; an operator can allow it with: {command}"
-
-    def open_socket(self, info: AddrInfoType) -> socket.socket:
-        """A socket for an address that is about to be dialled, so that a second DNS answer cannot slip past."""
-        if objection := self.objection(str(info[4][0])):
-            raise PermissionError(errno.EACCES, objection)
-        return socket.socket(*info[:3])
 
     async def check_host(self, host: str) -> None:
         """Raises if a name has a forbidden address. It is for calls whose sockets a proxy or a library opens."""

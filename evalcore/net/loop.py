@@ -50,8 +50,11 @@ async def in_daemon_thread[T](function: Callable[[], T]) -> T:
 
 @functools.cache
 def _shared_loop() -> asyncio.AbstractEventLoop:
-    library = importlib.import_module("asyncio" if sys.platform == "win32" else "uvloop")
-    loop: asyncio.AbstractEventLoop = library.new_event_loop()
+    # libcurl needs a loop that can watch sockets, which the default one on Windows cannot.
+    new_loop = (
+        asyncio.SelectorEventLoop if sys.platform == "win32" else importlib.import_module("uvloop").new_event_loop
+    )
+    loop: asyncio.AbstractEventLoop = new_loop()
     thread = threading.Thread(target=loop.run_forever, name="evalcore-calls", daemon=True)
     thread.start()
     # A uvloop timer that fires once the interpreter is gone crashes the process, and changes its exit code.

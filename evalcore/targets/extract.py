@@ -49,7 +49,7 @@ class Extractor:
     ) -> Parts:
         """The parts of the reply to a request with these values. Anything missing or broken is an error."""
         reader = _ReplyReader(self, {"input": None, "request_id": None, **(sent or {})}, earlier, reply.status)
-        kind = reply.headers.get("Content-Type", "")
+        kind = reply.headers.get("content-type", "")
         if reply.status >= 300 or (self.protocol and kind.startswith("application/json")):
             return reader.read_whole(await reply.text(), reply.headers)
         if self.stream:

@@ -136,7 +136,7 @@ class HttpSession(Session):
         headers = request.headers | credentials | self.begin_try()
         signed = HttpRequest(request.method, request.url, headers, request.body)
         started, self._reply = time.perf_counter(), None
-        with await target.route.send(signed, self._cookies) as self._reply:
+        with await target.route.send(signed, self._cookies, streamed=True) as self._reply:
             parts = await target.extractor.read(self._reply, values, self._memory.earlier)
         self.meter.record(agent_usage(target.pricing, parts.usage, parts.model))
         message = parts.message(started, own_limit=target.own_limit)

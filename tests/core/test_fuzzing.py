@@ -57,12 +57,12 @@ def test_a_text_cannot_leave_its_place_in_a_url_a_header_or_a_form(text):
 def read(body, **settings):
     chunks = iter([body.encode(), b""])
 
-    async def readany():
+    async def read_chunk():
         return next(chunks, b"")
 
-    response = SimpleNamespace(status=200, headers={}, charset=None, content=SimpleNamespace(readany=readany))
+    transfer = SimpleNamespace(status=200, headers={}, read_chunk=read_chunk)
     extractor = Extractor(HttpSpec(type="http", url=URL, response=PATHS, **settings))
-    return asyncio.run(extractor.read(HttpReply(response, None)))
+    return asyncio.run(extractor.read(HttpReply(transfer, None)))
 
 
 @given(st.lists(REPLIES, min_size=1, max_size=3), st.sampled_from([None, "delta", "cumulative"]))

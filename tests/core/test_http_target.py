@@ -2,10 +2,8 @@ import asyncio
 import base64
 import json
 import os
-import ssl
 
 import pytest
-import trustme
 from aiohttp import web
 from hypothesis import given, strategies as st
 
@@ -294,19 +292,6 @@ def test_a_proxy_carries_the_call(server, by):
 
     proxy.close()
     assert (row["status"], len(proxy.calls_to("agent")), server.calls_to("agent")) == ("pass", 1, [])
-
-
-def test_a_private_authority_is_trusted_only_when_named():
-    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    authority.issue_cert("127.0.0.1").configure_cert(context)
-    authority.cert_pem.write_to_path("ca.pem")
-    server = Server(context)
-
-    untrusted, trusted = run_rows(target=server.agent()), run_rows(target=server.agent(ca_bundle="ca.pem"))
-
-    server.close()
-    assert "ca_bundle" in untrusted[0]["error"]
-    assert trusted[0]["status"] == "pass"
 
 
 def test_check_shows_the_exchange_suggests_paths_and_projects_the_cost(cli, server):

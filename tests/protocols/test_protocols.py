@@ -50,12 +50,12 @@ def calls_of(row):
 def read(protocol, events):
     chunks = iter([event_stream(events).body])
 
-    async def readany():
+    async def read_chunk():
         return next(chunks, b"")
 
-    response = SimpleNamespace(status=200, headers={}, charset=None, content=SimpleNamespace(readany=readany))
+    transfer = SimpleNamespace(status=200, headers={}, read_chunk=read_chunk)
     extractor = Extractor(HttpSpec(type="http", url="http://127.0.0.1:9", protocol=protocol))
-    return asyncio.run(extractor.read(HttpReply(response, None))).message(0)
+    return asyncio.run(extractor.read(HttpReply(transfer, None))).message(0)
 
 
 def pieces_of(data, text):

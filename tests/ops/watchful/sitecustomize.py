@@ -5,6 +5,9 @@ import os
 import socket
 import sys
 import types
+from urllib.parse import urlsplit
+
+import pycurl
 
 LOCAL = (None, "", "localhost", "::1", socket.gethostname())
 
@@ -23,8 +26,14 @@ def watch(event, arguments):
         raise OSError(f"{host} is not on loopback")
 
 
+def watched_transfer(pool, handle, start=pycurl.AsyncCurlMulti.add_handle):
+    watch("socket.getaddrinfo", [urlsplit(handle.getinfo(pycurl.EFFECTIVE_URL)).hostname or "a URL with no host"])
+    return start(pool, handle)
+
+
 sys.addaudithook(watch)
-# These two open sockets from C, where the hook would not see them.
+# These three open sockets from C, where the hook would not see them.
+pycurl.AsyncCurlMulti.add_handle = watched_transfer
 sys.modules["aiodns"] = None
 sys.modules["uvloop"] = types.ModuleType("uvloop")
 sys.modules["uvloop"].new_event_loop = asyncio.new_event_loop
