@@ -24,6 +24,9 @@ def connected(server: Server) -> Iterator[SyncPrefectClient]:
     """A client of the server, which flows called in the block use too."""
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     os.environ.setdefault("PREFECT_HOME", prefect_home())
+    os.environ.setdefault("PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED", "false")
+    # Prefect's own five take a minute for each request to a server that has gone.
+    retries = os.environ.setdefault("PREFECT_CLIENT_MAX_RETRIES", "3")
     remember((server.auth or "").partition(":")[2], "Prefect password", unsent=True)
     host = host_of(server.api_url)
     _keep_from_proxy(host)
@@ -35,11 +38,13 @@ def connected(server: Server) -> Iterator[SyncPrefectClient]:
         settings.PREFECT_API_URL: server.api_url,
         settings.PREFECT_API_AUTH_STRING: server.auth,
         settings.PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED: False,
-        # Prefect's own five take a minute for each request to a server that has gone.
-        settings.PREFECT_CLIENT_MAX_RETRIES: os.environ.get("PREFECT_CLIENT_MAX_RETRIES", 3),
+        settings.PREFECT_CLIENT_MAX_RETRIES: retries,
     }
+    # Changing a setting makes Prefect read all of them again.
+    changed = {setting: value for setting, value in chosen.items() if str(setting.value()) != str(value)}
+    in_force = settings.temporary_settings(changed) if changed else contextlib.nullcontext()
     try:
-        with settings.temporary_settings(chosen), SyncClientContext.get_or_create() as context:
+        with in_force, SyncClientContext.get_or_create() as context:
             yield context.client
     except httpx.HTTPStatusError as error:
         status = error.response.status_code

@@ -1,7 +1,7 @@
 """A plan's run as a flow that maps its batches."""
 
 import contextlib
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from prefect import flow, get_run_logger
 from prefect.client.schemas.objects import State
@@ -80,10 +80,15 @@ def resume_run(
     return _resume(run, budget_usd)
 
 
-@flow(name="evalcore-run", flow_run_name="run-{run_id}", validate_parameters=False)
-def run_prepared(run_id: str) -> State[Any]:
-    """Runs, or resumes, a run that the caller has prepared."""
-    return _see_through(run_id)
+def run_prepared(run_id: str, *, return_state: Literal[True]) -> State[Any]:
+    """Runs, or resumes, a run that the caller has prepared. It is called as a flow is."""
+
+    # It takes no parameter, because Prefect would import FastAPI to store one.
+    @flow(name="evalcore-run", flow_run_name=f"run-{run_id}", validate_parameters=False)
+    def prepared_run() -> State[Any]:
+        return _see_through(run_id)
+
+    return prepared_run(return_state=return_state)
 
 
 def carry_out(run_id: str) -> Summary:

@@ -3,16 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from evalcore.llm.chat import ChatModel
 from evalcore.metrics.base import Metric
-from evalcore.metrics.judge import Judge
 from evalcore.net.control import Meter
 from evalcore.schema.case import Case
 from evalcore.schema.plan import Plan
 from evalcore.schema.result import Role
 from evalcore.schema.transcript import Transcript
 from evalcore.targets.base import Capability, Session
+
+if TYPE_CHECKING:
+    from evalcore.llm.chat import ChatModel
+    from evalcore.metrics.judge import Judge
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,11 @@ from collections import Counter
 from collections.abc import Collection
 from contextlib import AsyncExitStack
 from functools import partial
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from evalcore.drivers import driver_for
 from evalcore.drivers.base import Driver, DriverContext
-from evalcore.llm.chat import ChatModel
 from evalcore.metrics.base import Metric, MetricContext
-from evalcore.metrics.judge import Judge
 from evalcore.metrics.registry import ROW_METRICS, build_metrics
 from evalcore.net import workdir
 from evalcore.net.http import Network
@@ -31,6 +29,10 @@ from evalcore.store.saved import workspace_settings
 from evalcore.targets import open_target
 from evalcore.targets.base import Target, TargetContext
 
+if TYPE_CHECKING:
+    from evalcore.llm.chat import ChatModel
+    from evalcore.metrics.judge import Judge
+
 
 class Assembly:
     """Everything that a row needs. Making it checks the plan and calls nothing; enter it on the shared loop."""
@@ -48,8 +50,7 @@ class Assembly:
         self.network = network = Network(source.base_dir, guard)
         settings, attach = partial(workspace_settings, plan.workspace), partial(attachments.save, run_id)
         self.target = self._target(TargetContext(network, run_id, plan.workspace, settings, attach))
-        self.model = ChatModel(plan.model, "model", network) if plan.model else None
-        self.judge = Judge(plan.judge, network, workspace=plan.workspace, cache=options.cache) if plan.judge else None
+        self.model, self.judge = self._models() if plan.model or plan.judge else (None, None)
         self.driver = self._driver(DriverContext(self.model, self.judge, self.target.carries))
         self.context = MetricContext(network, self.judge, plan.target.type == "python", self.target.carries)
         self.metrics: list[Metric] = []
@@ -119,6 +120,16 @@ class Assembly:
         # A reply's cost is not known while it waits for its trace, so under a budget few may wait.
         waiting = 0 if self.options.budget_usd or self.plan.budget_usd else self.target.waiting_rows
         return math.ceil((2 * target + waiting + models + 8) / self.plan.repeats) + 1
+
+    def _models(self) -> tuple[ChatModel | None, Judge | None]:
+        from evalcore.llm.chat import ChatModel
+        from evalcore.metrics.judge import Judge
+
+        plan, network = self.plan, self.network
+        return (
+            ChatModel(plan.model, "model", network) if plan.model else None,
+            Judge(plan.judge, network, workspace=plan.workspace, cache=self.options.cache) if plan.judge else None,
+        )
 
     @property
     def _replays_traffic(self) -> bool:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from evalcore.engine.preflight import Checked
-from evalcore.llm.client import CHARACTERS_PER_TOKEN
+from evalcore.llm.prices import CHARACTERS_PER_TOKEN
 from evalcore.metrics.row_checks import judge_calls_for
 from evalcore.schema.base import Record
 from evalcore.schema.gate import GateSpec

@@ -8,10 +8,10 @@ from typing import Any
 
 from evalcore.llm import through_litellm
 from evalcore.llm.adapt import LIMITS, SAMPLING, Messages, adapted, needs_responses, opened_by_user
-from evalcore.llm.client import CHARACTERS_PER_TOKEN, ModelClient
+from evalcore.llm.client import ModelClient
 from evalcore.llm.complaints import blames_the_value, is_filtered, is_malformed_call, quirks_behind
 from evalcore.llm.completion import Completion, read_completion
-from evalcore.llm.prices import table_entry
+from evalcore.llm.prices import CHARACTERS_PER_TOKEN, table_entry
 from evalcore.net.control import Meter
 from evalcore.net.errors import CallError
 from evalcore.net.http import Network

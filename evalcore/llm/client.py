@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import orjson
 
 from evalcore.llm import through_litellm
-from evalcore.llm.prices import Pricing
+from evalcore.llm.prices import CHARACTERS_PER_TOKEN, Pricing
 from evalcore.llm.providers import locate
 from evalcore.net.endpoint import Endpoint
 from evalcore.net.errors import CallError, status_error
@@ -17,7 +17,6 @@ from evalcore.schema.errors import UsageError
 from evalcore.schema.result import Role
 from evalcore.schema.text import as_text
 
-CHARACTERS_PER_TOKEN = 4
 _TRANSIENT_WORDS = ("overload", "rate_limit", "rate limit", "server_error", "timeout", "unavailable", "try again")
 
 

@@ -4,7 +4,8 @@ import contextlib
 from array import array
 from typing import Any, Protocol
 
-from evalcore.llm.client import CHARACTERS_PER_TOKEN, ModelClient
+from evalcore.llm.client import ModelClient
+from evalcore.llm.prices import CHARACTERS_PER_TOKEN
 from evalcore.net.control import Meter
 from evalcore.net.errors import CallError
 from evalcore.net.secrets import safe_excerpt, scrub_all

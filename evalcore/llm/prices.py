@@ -13,6 +13,7 @@ from evalcore.llm.usage import Counts, read_usage
 from evalcore.schema.connection import Price
 from evalcore.schema.result import Role, Usage
 
+CHARACTERS_PER_TOKEN = 4
 _FRESH, _OUTPUT = "input_cost_per_token", "output_cost_per_token"
 _READ, _WRITE = "cache_read_input_token_cost", "cache_creation_input_token_cost"
 _SERVICE_TIERS = {"batch": "batches", "fast": "priority"}

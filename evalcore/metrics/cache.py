@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from contextvars import ContextVar
 from typing import Any
 
 from pydantic_core import to_json
@@ -10,6 +11,10 @@ from evalcore.net.secrets import may_hold_secret, scrub_all
 from evalcore.store import verdicts
 
 _KEYS_IN_A_QUERY = 1000
+_PAUSE_FOR_A_MISS, _LONGEST_PAUSE = 0.0005, 0.03
+
+cache_hits: ContextVar[list[bool]] = ContextVar("cache_hits")
+"""For each verdict that the current metric was given, whether it came from the cache."""
 
 
 class VerdictCache:
@@ -27,7 +32,8 @@ class VerdictCache:
         """The verdict on this request, if there is one."""
         if not self._worth_reading:
             return None
-        self._wanted.append((request, answer := asyncio.Future()))
+        answer = asyncio.get_running_loop().create_future()
+        self._wanted.append((request, answer))
         self._loading = self._loading or asyncio.create_task(self._load())
         return json.loads(text) if (text := await answer) else None
 
@@ -49,13 +55,16 @@ class VerdictCache:
     async def _load(self) -> None:
         while wanted := self._wanted[:_KEYS_IN_A_QUERY]:
             del self._wanted[:_KEYS_IN_A_QUERY]
+            found: dict[str, str] = {}
             try:
                 found = await asyncio.to_thread(verdicts.load, self._judge, [request for request, _ in wanted])
-                for request, answer in wanted:
-                    if not answer.done():
-                        answer.set_result(found.get(request))
             except Exception as error:
                 for _, answer in wanted:
                     if not answer.done():
                         answer.set_exception(error)
+            for request, answer in wanted:
+                if not answer.done():
+                    answer.set_result(found.get(request))
+            # A query costs half as much as a row, whatever it asks. While the judge has work, requests can gather.
+            await asyncio.sleep(min(_LONGEST_PAUSE, _PAUSE_FOR_A_MISS * (len(wanted) - len(found))))
         self._loading = None

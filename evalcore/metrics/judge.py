@@ -3,14 +3,13 @@
 import contextlib
 import hashlib
 from collections.abc import Callable
-from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
 import orjson
 
 from evalcore.llm.chat import ChatModel
-from evalcore.metrics.cache import VerdictCache
+from evalcore.metrics.cache import VerdictCache, cache_hits
 from evalcore.metrics.verdicts import read_verdict
 from evalcore.net.control import Meter
 from evalcore.net.http import Network
@@ -20,9 +19,6 @@ from evalcore.schema.connection import ModelSpec
 from evalcore.schema.errors import EvalcoreError
 
 _ROOM = 4096
-
-cache_hits: ContextVar[list[bool]] = ContextVar("cache_hits")
-"""For each verdict that the current metric was given, whether it came from the cache."""
 
 
 class VerdictError(EvalcoreError):

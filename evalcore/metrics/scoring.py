@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Iterable
 
 from evalcore.metrics.base import Measurement, Metric, NotApplicableError, Sample, finished
-from evalcore.metrics.judge import cache_hits
+from evalcore.metrics.cache import cache_hits
 from evalcore.net.errors import StoppedError
 from evalcore.net.loop import in_daemon_thread
 from evalcore.schema.case import Case

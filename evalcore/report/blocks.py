@@ -7,8 +7,6 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, TypedDict, Unpack, cast
 
-from rapidfuzz.distance import Indel
-
 from evalcore.report import formats, timeline
 from evalcore.schema.case import Case
 from evalcore.schema.comparison import Change
@@ -127,6 +125,8 @@ def row_parts(case: Case, row: RowResult) -> list[Block]:
 
 def diff(before: str, after: str, before_label: str = "Before", after_label: str = "After") -> Block:
     """Two texts side by side, with the words that only one has marked."""
+    from rapidfuzz.distance import Indel
+
     old, new = _WORD.findall(_shown(before)), _WORD.findall(_shown(after))
     left, right, was, now = [""], [""], 0, 0
     for same in Indel.opcodes(old[:MOST_TOKENS_DIFFED], new[:MOST_TOKENS_DIFFED]).as_matching_blocks():

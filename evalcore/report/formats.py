@@ -3,16 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from evalcore.schema.case import Case
-from evalcore.schema.comparison import Difference
 from evalcore.schema.findings import AttackRate
 from evalcore.schema.gate import GateResult
 from evalcore.schema.result import RowResult
 from evalcore.schema.run import Summary
 from evalcore.schema.text import excerpt
 from evalcore.schema.triage import Cause
+
+if TYPE_CHECKING:
+    from evalcore.schema.comparison import Difference
 
 Table = tuple[list[str], list[list[str]]]
 """Headers, and rows of text."""

@@ -70,7 +70,7 @@ def validate[T](kind: type[T], data: Any, where: str) -> T:
     try:
         # An adapter would build a model's validator anew, and the model would not keep it.
         is_model = isinstance(kind, type) and issubclass(kind, BaseModel)
-        return kind.model_validate(data) if is_model else TypeAdapter(kind).validate_python(data)  # type: ignore[attr-defined,no-any-return]
+        return kind.model_validate(data) if is_model else TypeAdapter(kind).validate_python(data)  # type: ignore[attr-defined]
     except ValidationError as error:
         raise UsageError("\n".join(f"{where}: {problem}" for problem in problems(error, data))) from None
 

@@ -16,7 +16,7 @@ from evalcore.net.workdir import own_variable, working_folder
 from evalcore.schema.errors import StoreError, UsageError
 from evalcore.store.tables import REVISION, all_tables
 
-_ROWS_IN_A_STATEMENT = 256
+_ROWS_IN_A_STATEMENT = 128
 _SCHEMA_LOCK = 0x6576616C
 _engines: dict[str, Engine] = {}
 _opening = threading.Lock()
@@ -178,7 +178,9 @@ def _postgres_url(location: str) -> URL:
 
 
 def _open_sqlite(file: Path) -> Engine:
-    opened = create_engine(URL.create("sqlite", database=str(file)), connect_args={"timeout": 60}, max_overflow=-1)
+    # Each connection has caches of its own, so the one that was used last is used again.
+    url = URL.create("sqlite", database=str(file))
+    opened = create_engine(url, connect_args={"timeout": 60}, max_overflow=-1, pool_use_lifo=True)
     # In WAL mode this survives a killed process, and spares a disk flush for each commit.
     event.listen(opened, "connect", lambda connection, _: connection.execute("PRAGMA synchronous = NORMAL"))
     try:

@@ -1,6 +1,5 @@
 from typing import Literal, Self
 
-import regex
 from pydantic import Field, model_validator
 
 from evalcore.metrics.base import Measurement, Metric, Sample
@@ -8,7 +7,11 @@ from evalcore.metrics.text import sentences, word_count
 
 
 def _characters(text: str) -> int:
-    return len(text) if text.isascii() else len(regex.findall(r"\X", text))
+    if text.isascii():
+        return len(text)
+    import regex
+
+    return len(regex.findall(r"\X", text))
 
 
 _COUNTS = {"characters": _characters, "chars": _characters, "code_points": len, "words": word_count}

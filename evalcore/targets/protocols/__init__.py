@@ -10,7 +10,6 @@ from typing import Any, get_args
 from pydantic.dataclasses import dataclass
 
 from evalcore.schema.http import HttpSpec, Match, ProtocolName, ResponsePaths
-from evalcore.schema.yaml_text import from_yaml
 from evalcore.targets.protocols.rules import STRICT, Condition, Rule
 
 
@@ -68,6 +67,8 @@ class Protocol:
 @functools.cache
 def protocol_named(name: str) -> Protocol:
     """The protocol of that name."""
+    from evalcore.schema.yaml_text import from_yaml
+
     return Protocol(name=name, **from_yaml((files(__name__) / f"{name}.yaml").read_bytes()))
 
 

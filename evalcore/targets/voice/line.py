@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from typing import Self
 from urllib.parse import urlsplit
 
-from evalcore.llm.client import CHARACTERS_PER_TOKEN
+from evalcore.llm.prices import CHARACTERS_PER_TOKEN
 from evalcore.net.control import Meter
 from evalcore.net.errors import CallError
 from evalcore.net.limiter import limiter_for
