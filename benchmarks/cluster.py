@@ -87,6 +87,8 @@ def scaling(postgres, folder, rows=4000):
     for workers in (1, 2, 4):
         os.environ["EVALCORE_DATABASE_URL"] = postgres.new_database()
         with dask_cluster(folder, workers) as (address, _):
+            # As in a cluster that is in use, the workers have done their imports.
+            run(500 * workers, {"EVALCORE_DASK_ADDRESS": address})
             seconds, _ = run(rows, {"EVALCORE_DASK_ADDRESS": address}, delay=0.5, in_flight=64 * workers)
         allowed = rows * 4 * 0.5 / (64 * workers)
         print(

@@ -5,6 +5,7 @@ import os
 import socket
 import ssl
 import tempfile
+import weakref
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, cast
@@ -69,11 +70,11 @@ class Handles:
                 ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(bundle)
             except OSError as error:
                 raise UsageError(f"ca_bundle: cannot read certificates from {bundle}: {error.strerror}") from None
-            # libcurl takes one file. It is deleted with this object.
-            self._joined = tempfile.NamedTemporaryFile(suffix=".pem", delete_on_close=False)  # noqa: SIM115
-            self._joined.write(b"\n".join(Path(part).read_bytes() for part in (file, bundle) if part))
-            self._joined.close()
-            file = self._joined.name
+            # libcurl takes one file.
+            with tempfile.NamedTemporaryFile(suffix=".pem", delete=False) as joined:
+                weakref.finalize(self, Path(joined.name).unlink, missing_ok=True)
+                joined.write(b"\n".join(Path(part).read_bytes() for part in (file, bundle) if part))
+            file = joined.name
         if file:
             self._settings |= dict.fromkeys((pycurl.CAINFO, pycurl.PROXY_CAINFO), os.fsencode(file))
         # Given a folder too, libcurl parses the file anew for each connection, which would count as latency.
@@ -149,9 +150,17 @@ class Transfer:
 
     def close(self) -> None:
         """Gives up the rest of the reply."""
-        has_failed = self._done.cancel() or self._done.cancelled() or self._done.exception()
-        if self._ended and not has_failed:
-            self._handles.idle.append(self._handle)
+        self._done.cancel()
+        if self._ended:
+            self._free_handle(self._done)
+        else:
+            self._done.add_done_callback(self._free_handle)
+
+    def _free_handle(self, done: asyncio.Future[Any]) -> None:
+        # asyncio would log a failure that nobody has asked for.
+        if not done.cancelled():
+            done.exception()
+        self._handles.idle.append(self._handle)
 
     async def _wait_for_news(self) -> None:
         while not (self._chunks or self._ended):
