@@ -1,5 +1,6 @@
 """The cookies of one conversation."""
 
+import re
 import urllib.request
 import urllib.response
 from email.message import Message
@@ -8,6 +9,9 @@ from io import BytesIO
 from urllib.parse import urlsplit
 
 from evalcore.net.secrets import host_of
+
+# The jar would drop a cookie for `Domain=localhost` or an unreadable Max-Age. A conversation has only one host anyway.
+_LEFT_OUT = r"(?i);\s*(domain\s*=|max-age\s*=(?!\s*-?\d+\s*(;|$)))[^;]*"
 
 
 class Cookies:
@@ -19,7 +23,7 @@ class Cookies:
         """Takes the cookies of a reply."""
         headers = Message()
         for header in set_cookie_headers:
-            headers["Set-Cookie"] = header
+            headers["Set-Cookie"] = re.sub(_LEFT_OUT, "", header)
         self._jar = self._jar or CookieJar()
         self._jar.extract_cookies(urllib.response.addinfourl(BytesIO(), headers, url), _request(url))  # type: ignore[arg-type]
 

@@ -12,6 +12,7 @@ from typing import Any, cast
 
 import pycurl
 
+from evalcore.net import decoding
 from evalcore.net.errors import CallError
 from evalcore.net.guard import AddressGuard
 from evalcore.schema.errors import UsageError
@@ -43,7 +44,8 @@ class Handles:
             pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_1_1,
             pycurl.PATH_AS_IS: True,
             pycurl.USERAGENT: "evalcore",
-            pycurl.ACCEPT_ENCODING: "",
+            pycurl.ACCEPT_ENCODING: decoding.ASKED_FOR,
+            pycurl.HTTP_CONTENT_DECODING: False,
             pycurl.NOSIGNAL: True,
             pycurl.MAXAGE_CONN: _LONGEST_IDLE_SECONDS,
             pycurl.PROXY: (proxy or "").encode(),
@@ -78,8 +80,8 @@ class Handles:
         if file:
             self._settings |= dict.fromkeys((pycurl.CAINFO, pycurl.PROXY_CAINFO), os.fsencode(file))
         # Given a folder too, libcurl parses the file anew for each connection, which would count as latency.
-        if usual.capath and _may_hold_others(usual.capath, usual.cafile):
-            self._settings |= dict.fromkeys((pycurl.CAPATH, pycurl.PROXY_CAPATH), os.fsencode(usual.capath))
+        if (folders := os.environ.get("SSL_CERT_DIR") or usual.capath) and _may_hold_others(folders, usual.cafile):
+            self._settings |= dict.fromkeys((pycurl.CAPATH, pycurl.PROXY_CAPATH), os.fsencode(folders))
 
 
 class Transfer:
@@ -93,7 +95,8 @@ class Transfer:
         self._handles = handles
         self._head: list[bytes] = []
         self._chunks: list[bytes] = []
-        self._size = 0
+        self._size = self._plain_size = 0
+        self._decoder: decoding.Decoder | None = None
         self._sent = self._ended = False
         self._objection: CallError | None = None
         self._news: asyncio.Future[None] | None = None
@@ -138,15 +141,28 @@ class Transfer:
             if is_field:
                 name, value = name.lower(), value.strip()
                 self.headers[name] = f"{self.headers[name]}\n{value}" if name in self.headers else value
+        if (compression := self.headers.get("content-encoding", "").lower()) in decoding.COMPRESSIONS:
+            self._decoder = decoding.Decoder(compression)
 
     async def read_chunk(self) -> bytes:
         """What has arrived of the body since the last call; empty at its end."""
-        if not (self._chunks or self._ended):
-            await self._wait_for_news()
-        if not self._chunks:
-            self._raise_any_failure()
-        chunk, self._chunks = b"".join(self._chunks), []
-        return chunk
+        while self._chunks or not self._ended:
+            if not self._chunks:
+                await self._wait_for_news()
+            chunk, self._chunks = b"".join(self._chunks), []
+            if chunk := self._decompressed(chunk, self._decoder) if self._decoder else chunk:
+                return chunk
+        self._raise_any_failure()
+        if self._decoder:
+            self._decoder.require_end()
+        return b""
+
+    def _decompressed(self, chunk: bytes, decoder: decoding.Decoder) -> bytes:
+        plain = decoder.feed(chunk, LARGEST_REPLY - self._plain_size)
+        self._plain_size += len(plain)
+        if self._plain_size > LARGEST_REPLY:
+            raise _too_large()
+        return plain
 
     def close(self) -> None:
         """Gives up the rest of the reply."""
@@ -195,7 +211,7 @@ class Transfer:
     def _receive(self, chunk: bytes) -> int:
         self._size += len(chunk)
         if self._size > LARGEST_REPLY:
-            self._objection = CallError(f"the reply is larger than {LARGEST_REPLY // 2**20} MiB")
+            self._objection = _too_large()
             return 0
         if chunk:
             self._chunks.append(chunk)
@@ -213,6 +229,9 @@ class Transfer:
             raise self._broken(reason)
         if code == pycurl.E_PEER_FAILED_VERIFICATION:
             raise CallError(f"TLS with {host} failed ({reason}); for a private CA, set `ca_bundle`")
+        if code == pycurl.E_COULDNT_RESOLVE_PROXY:
+            # libcurl's own words can quote the proxy's URL, with its password.
+            reason = "the proxy's address cannot be found"
         if code == pycurl.E_COULDNT_CONNECT and (number := self._handle.getinfo(pycurl.OS_ERRNO)):
             reason = os.strerror(number)
         may_pass = code not in (pycurl.E_URL_MALFORMAT, pycurl.E_UNSUPPORTED_PROTOCOL)
@@ -222,10 +241,14 @@ class Transfer:
         return CallError(f"the connection to {self._handles.host} broke ({reason})", transient=True)
 
 
+def _too_large() -> CallError:
+    return CallError(f"the reply is larger than {LARGEST_REPLY // 2**20} MiB")
+
+
 def _may_hold_others(folder: str, file: str | None) -> bool:
     """Whether a folder may have authorities that a file lacks. A system fills its own two from one source."""
     is_chosen = "SSL_CERT_FILE" in os.environ or "SSL_CERT_DIR" in os.environ
-    return not file or (is_chosen and not Path(file).resolve().parent.samefile(folder))
+    return not file or (is_chosen and Path(file).resolve().parent != Path(folder).resolve())
 
 
 def _header_lines(headers: Mapping[str, str]) -> Iterator[bytes]:

@@ -6,12 +6,13 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from evalcore.net.errors import CallError, status_error
 from evalcore.net.guard import AddressGuard
-from evalcore.net.secrets import host_of, safe_excerpt, url_setting
+from evalcore.net.secrets import host_of, remember, safe_excerpt, url_setting, with_plain_login
 from evalcore.schema.connection import Connection
+from evalcore.schema.errors import UsageError
 
 if TYPE_CHECKING:
     from pycurl import AsyncCurlMulti
@@ -181,4 +182,14 @@ def _proxy_from_environment(url: str) -> str | None:
     proxy = proxies.get(url.partition(":")[0]) or proxies.get("all")
     if not proxy or urllib.request.proxy_bypass(host_of(url)):
         return None
-    return proxy if "://" in proxy else f"http://{proxy}"
+    proxy = proxy if "://" in proxy else f"http://{proxy}"
+    try:
+        parts = urlsplit(proxy)
+        # A `/`, `?` or `#` in a password would make a host of its start, and an error would then quote the rest.
+        is_valid = parts.hostname and parts.port != 0 and "@" not in parts.path + parts.query + parts.fragment
+    except ValueError:
+        is_valid = False
+    if not is_valid:
+        raise UsageError("the environment's proxy is not of the form http://user:password@host:port; correct it")
+    remember(unquote(parts.password or ""), "proxy password", unsent=True)
+    return with_plain_login(proxy)

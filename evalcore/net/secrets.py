@@ -276,9 +276,18 @@ def url_setting(url: str) -> str:
         valid = False
     if not valid:
         raise UsageError(f"{url} is not a URL of the form https://host/path")
+    return with_plain_login(address)
+
+
+def with_plain_login(url: str) -> str:
+    """A URL whose login, if it has one, is escaped as any client reads it. What that sends is from now on scrubbed."""
+    parts = urlsplit(url)
+    if parts.username is None:
+        return url
+    login = [unquote(part) for part in (parts.username, parts.password) if part is not None]
     if parts.password:
-        basic_credentials(unquote(parts.username or ""), unquote(parts.password), "password")
-    return address
+        basic_credentials(login[0], login[1], "password")
+    return url.replace(parts.netloc, f"{':'.join(quote(part, safe='') for part in login)}@{host_of(url)}", 1)
 
 
 def basic_credentials(username: str, password: str, label: str) -> str:

@@ -1,5 +1,6 @@
 """What goes over a connection, and what is made of a server that breaks HTTP's rules or stretches them."""
 
+import base64
 import contextlib
 import gzip
 import http.server
@@ -7,13 +8,14 @@ import os
 import socket
 import ssl
 import threading
+from compression import zstd
 
 import pytest
 import trustme
 from aiohttp import web
 
 from tests.support.server import Server
-from tests.support.tools import echo_rows, run_rows
+from tests.support.tools import echo_rows, run_rows, write_plan
 
 ANSWER = b'{"answer": "question 0"}'
 WHOLE = b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(ANSWER), ANSWER)
@@ -80,9 +82,21 @@ def test_a_request_is_not_sent_again_unasked_when_a_used_connection_drops():
         b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nContent-Length: %d\r\n\r\n%s" % (len(ZIPPED), ZIPPED),
         b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\nX-Sum: 1\r\n\r\n"
         % (len(ANSWER), ANSWER),
+        b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\n" + gzip.compress(ANSWER[:9]) + gzip.compress(ANSWER[9:]),
+        b"HTTP/1.1 200 OK\r\nContent-Encoding: zstd\r\n\r\n" + zstd.compress(ANSWER),
+        b"HTTP/1.1 200 OK\r\nContent-Encoding: utf-8\r\n\r\n" + ANSWER,
         b"HTTP/1.1 200 OK\r\ncontent-TYPE: application/json; Charset=UTF-16\r\n\r\n" + ANSWER.decode().encode("utf-16"),
     ],
-    ids=["until closed", "after an interim reply", "gzip", "with a trailer", "UTF-16"],
+    ids=[
+        "until closed",
+        "after an interim reply",
+        "gzip",
+        "with a trailer",
+        "two gzips",
+        "zstd",
+        "stray encoding",
+        "UTF-16",
+    ],
 )
 def test_a_whole_reply_is_read_in_any_framing(reply):
     with raw_server(reply) as (target, _):
@@ -106,7 +120,52 @@ def test_a_reply_that_is_not_whole_is_an_error(reply):
     with raw_server(reply) as (target, _):
         (row,) = run_rows(echo_rows(1), target=target | {"response": {}})
 
-    assert (row["status"], "broke" in row["error"]) == ("error", True)
+    assert (row["status"], "broke" in row["error"] or "decompressed" in row["error"]) == ("error", True)
+
+
+def test_a_reply_that_inflates_without_end_is_refused(monkeypatch):
+    monkeypatch.setattr("evalcore.net.curl.LARGEST_REPLY", 2**20)
+
+    with raw_server(b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\n" + gzip.compress(b"0" * 2**21)) as (target, _):
+        (row,) = run_rows(echo_rows(1), target=target)
+
+    assert "larger than 1 MiB" in row["error"]
+
+
+@pytest.mark.parametrize("attribute", ["Domain=localhost", "Domain=.localhost", "Max-Age=soon", "Max-Age=60"])
+def test_a_cookie_is_kept_as_a_browser_keeps_it(server, attribute):
+    def agent(call):
+        return web.json_response({"answer": "fine"}, headers={"Set-Cookie": f"sid=1; {attribute}; Path=/"})
+
+    target = server.agent(agent)
+    target["url"] = target["url"].replace("127.0.0.1", "localhost")
+    run_rows([{"turns": ["one", "two"]}], target=target, mode="eval_multi_turn", metrics=["non_empty"])
+
+    assert [call.headers.get("Cookie") for call in server.calls_to("agent")] == [None, "sid=1"]
+
+
+@pytest.mark.parametrize("login", ["bob:Wint3rQz81kk", "bob@corp:Wint3rQz81kk", "bob:Wint3r@Qz81 kk"])
+def test_a_proxys_password_is_sent_and_never_stored(server, login):
+    def echo(call):
+        sent = call.headers["Proxy-Authorization"]
+        return web.Response(status=407, text=f"{sent} is {base64.b64decode(sent.split()[1]).decode()}")
+
+    os.environ.update(http_proxy=server.url.replace("//", f"//{login}@"), no_proxy="")
+
+    (row,) = run_rows(target=server.agent(echo))
+
+    sent = server.calls_to("agent")[0].headers["Proxy-Authorization"].split()[1]
+    assert base64.b64decode(sent).decode() == login
+    assert ("407" in row["error"], "Wint3r" in row["error"], sent in row["error"]) == (True, False, False)
+
+
+@pytest.mark.parametrize("proxy", ["http://bob:Wint3rQz81kk@127.0.0.1:x", "http://127.0.0.1:9/Wint3rQz81kk@127.0.0.1"])
+def test_a_proxy_that_cannot_be_read_is_refused_without_being_quoted(cli, server, proxy):
+    os.environ.update(http_proxy=proxy, no_proxy="")
+
+    outcome = cli("run", write_plan(target=server.agent()))
+
+    assert (outcome.code, "proxy" in outcome.err, "Wint3r" in outcome.err + outcome.out) == (2, True, False)
 
 
 def test_a_variable_cannot_add_a_header(server):
