@@ -1,4 +1,4 @@
-"""The first page and a plan's history, with 50 plans and 5,000 runs: python benchmarks/web_history.py [HOURS].
+"""The first page and a plan's history, with 50 plans and 5,000 runs: python -m benchmarks.web_history [HOURS].
 
 Each plan has a run of 50 cases every HOURS (24 by default). Five cases always fail, and in every fifth plan three more
 broke some runs ago. The runs are copies of real, gated ones, rows included.
@@ -10,16 +10,15 @@ import tempfile
 from datetime import timedelta
 
 from fastapi.testclient import TestClient
-from sqlalchemy import insert, literal, select
-from web import PLANS, REPLY, SITE, measure
 
 import evalcore
+from benchmarks.run_copies import copy
+from benchmarks.web import PLANS, REPLY, SITE, measure
 from evalcore.api import plans
 from evalcore.schema.case import Case
 from evalcore.schema.plan import Plan
 from evalcore.store import datasets, runs
 from evalcore.store.database import writing
-from evalcore.store.tables import core
 from evalcore.web import tokens
 from evalcore.web.app import create_app
 
@@ -35,14 +34,6 @@ def real_run(name, project, failing):
     keys = {"dataset": {"name": name}, "target": {"type": "recorded"}, "metrics": ["exact_match"]}
     plan = plans.save(Plan(name=name, project=project, schedule="nightly", gate={"min_pass_rate": 0.5}, **keys)).plan
     return plan, runs.get(evalcore.run(plan.id, engine="inline", baseline="auto").run_id)
-
-
-def copy(db, run, run_id, age):
-    summary = run.summary.model_dump(mode="json") | {"run_id": run_id}
-    own = {"id": run_id, "created_at": run.created_at - age, "summary": summary}
-    db.execute(insert(core.runs), run.model_dump() | own | {"details": run.details.model_dump(mode="json")})
-    rows = select(literal(run_id), *list(core.results.c)[1:]).where(core.results.c.run_id == run.id)
-    db.execute(insert(core.results).from_select(core.results.c, rows))
 
 
 def store_plan(number, interval):
