@@ -2,6 +2,7 @@
 
 import difflib
 import itertools
+import math
 import re
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 _DOTTED_INDEX = re.compile(r"\.(\d+)(?=\.|$)")
 _STEP = re.compile(r"\.[A-Za-z_]\w*|\[\d+\]|\['[A-Za-z_]\w*'(?:,'[A-Za-z_]\w*')*\]", re.ASCII)
 _WILDCARD = re.compile(r"\[\s*[*?]|\.\*|\.\.|\[[^\]]*:")
+_MOST_ROUTES = 256
 
 
 class JsonPath:
@@ -22,27 +24,31 @@ class JsonPath:
 
     def __init__(self, text: str, key: str) -> None:
         self.text = text
-        is_plain = text.startswith("$") and "".join(steps := _STEP.findall(text)) == text[1:]
-        self._steps = [re.findall(r"\w+", step) for step in steps] if is_plain else None
-        """The keys of each step, in a path that only names keys. Following them is far faster than the library."""
-        self._path = None if is_plain else _compiled(text, key)
+        self._routes = _routes(text)
+        self._path = None if self._routes else _compiled(text, key)
         wildcard = _WILDCARD.search(text)
         self._container = JsonPath(text[: wildcard.start()] or "$", key) if wildcard else None
 
     def all(self, data: Any) -> list[Any]:
         """Every value found."""
-        if self._steps is not None:
-            found = [data]
-            for keys in self._steps:
-                parents, found = found, []
-                for parent, key in itertools.product(parents, keys):
-                    if isinstance(parent, dict) and key in parent:
-                        found.append(parent[key])
-                    elif isinstance(parent, list) and key.isdecimal() and int(key) < len(parent):
-                        found.append(parent[int(key)])
-            return found
-        # The library would parse a string as a JSON document.
-        return self._path.findall(data) if self._path and isinstance(data, dict | list) else []
+        if self._path is not None:
+            # The library would parse a string as a JSON document.
+            return self._path.findall(data) if isinstance(data, dict | list) else []
+        found = []
+        for route in self._routes:
+            value = data
+            for key in route:
+                if isinstance(value, dict):
+                    if key not in value:
+                        break
+                    value = value[key]
+                elif isinstance(value, list) and key.isdecimal() and int(key) < len(value):
+                    value = value[int(key)]
+                else:
+                    break
+            else:
+                found.append(value)
+        return found
 
     def first(self, data: Any) -> Any:
         """The first value found that is not null."""
@@ -55,6 +61,14 @@ class JsonPath:
             container = self._container.first(data) if self._container else None
             return [] if container == [] or (container is not None and "?" in self.text) else None
         return [item for value in found for item in (value if isinstance(value, list) else [value])]
+
+
+def _routes(text: str) -> list[tuple[str, ...]]:
+    """The keys on the way to each value, if a path only names keys. Following them is far faster than the library."""
+    if not (text.startswith("$") and "".join(steps := _STEP.findall(text)) == text[1:]):
+        return []
+    keys = [re.findall(r"\w+", step) for step in steps]
+    return list(itertools.product(*keys)) if math.prod(map(len, keys)) <= _MOST_ROUTES else []
 
 
 def _compiled(text: str, key: str) -> JSONPath | CompoundJSONPath:

@@ -41,12 +41,14 @@ class Condition:
 
     def holds(self, data: Any, names: tuple[object, ...], sent: Mapping[str, Any]) -> bool:
         """Whether the event is meant."""
-        if (self.event and not any(name in self.event for name in names)) or any(_found(self.lacks, data)):
+        if self.event and not any(name in self.event for name in names):
             return False
+        if self.lacks and any(_found(self.lacks, data)):
+            return False
+        if not self.has:
+            return True
         found = _found(self.has, data)
-        if found and self.equals:
-            return any(fill(value, sent) in found for value in self.equals)
-        return not self.has or any(found)
+        return any(fill(value, sent) in found for value in self.equals) if found and self.equals else any(found)
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -138,11 +140,15 @@ class Reading:
         for rule in rules:
             if rule.holds(data, names, self._sent):
                 for item in self._items(rule, data):
-                    self._clear(rule)
+                    # This runs for each rule on each word of a stream, so what a rule lacks costs no call.
+                    if rule.keep or rule.clear:
+                        self._clear(rule)
                     self._take_parts(rule, item)
                     self._take_progress(rule, item)
-                    self._apply(rule.rules, item, names_of(item) if rule.each else names)
-                    self._conclude(rule, item)
+                    if rule.rules:
+                        self._apply(rule.rules, item, names_of(item) if rule.each else names)
+                    if rule.then:
+                        self._conclude(rule, item)
 
     def _items(self, rule: Rule, data: Any) -> list[Any]:
         if rule.once:
@@ -179,22 +185,22 @@ class Reading:
 
     def _take_parts(self, rule: Rule, item: Any) -> None:
         parts, left_out, key = self.parts, self._left_out, _first(rule.id, item)
-        block = self._block_of(rule, key)
-        if "text" not in left_out and block not in self._muted:
+        block = self._block_of(rule, key) if rule.text or rule.fallback_text or rule.reasoning or rule.mute else ""
+        if (rule.text or rule.fallback_text) and "text" not in left_out and block not in self._muted:
             if (text := _text(rule.text, item)) is not None:
                 parts.add_text(block, text, piece=rule.piece)
             parts.fallback_text = _text(rule.fallback_text, item) or parts.fallback_text
-        if "reasoning" not in left_out and (text := _text(rule.reasoning, item)):
+        if rule.reasoning and "reasoning" not in left_out and (text := _text(rule.reasoning, item)):
             parts.reasoning.put(block, text, piece=rule.piece)
         if "tool_calls" not in left_out and (rule.tool or rule.arguments or rule.result or rule.tool_error):
             self._take_calls(rule, item, key)
-        if "usage" not in left_out and (usage := _first(rule.usage, item)):
+        if rule.usage and "usage" not in left_out and (usage := _first(rule.usage, item)):
             parts.add_usage(f"round {self._round}" if key is None else as_text(key), usage)
         for path in rule.retrieved if "retrieved" not in left_out else ():
             if (passages := path.items(item)) is not None:
                 parts.retrieved = list(dict.fromkeys(map(as_text, [*(parts.retrieved or ()), *passages])))
         for name, paths in (("model", rule.model), ("session_id", rule.session_id), ("task_id", rule.task_id)):
-            if name not in left_out and (value := _first(paths, item)):
+            if paths and name not in left_out and (value := _first(paths, item)):
                 setattr(parts, name, value)
 
     def _block_of(self, rule: Rule, key: Any) -> str:
@@ -242,7 +248,7 @@ class Reading:
             raise embedded_error(_first(rule.reason, item) or item)
         if rule.then == "block":
             self.parts.blocked = True
-        elif rule.then:
+        else:
             if rule.then == "go_on" and self._between_rounds:
                 self._round, self.parts.cut = self._round + 1, False
             self._between_rounds = rule.then != "go_on"
