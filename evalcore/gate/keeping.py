@@ -31,7 +31,7 @@ def outline_after(run: Run) -> Outline:
         elif not saved.lowered:
             record = PlanRecord.load(old, saved)
             break
-        if len(waiting) > RUNS_HELD and any(later.details.accepted for later in waiting[:-RUNS_HELD]):
+        if len(waiting) > RUNS_HELD and waiting[-RUNS_HELD - 1].details.accepted:
             break
     # Of a long history, only the start sets the bar, and only the end shows what has been added or fixed since.
     start = next((n for n, old in enumerate(waiting, 1) if old.details.accepted), len(waiting))

@@ -1,12 +1,13 @@
 """Runs and their batches."""
 
 import contextlib
+import functools
 import shutil
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import Connection, Delete, bindparam, delete, func, insert, select, update
 
 from evalcore.net.secrets import scrub
 from evalcore.schema.errors import NotFoundError, StoreError, UsageError
@@ -133,10 +134,8 @@ def finish(summary: Summary) -> None:
 def remove(run_id: str) -> None:
     """Deletes a run with all that belongs to it."""
     with writing() as db:
-        for table in reversed(all_tables().sorted_tables):
-            if "run_id" in table.c:
-                db.execute(delete(table).filter_by(run_id=run_id))
-        db.execute(delete(runs).filter_by(id=run_id))
+        for statement in _deletions():
+            db.execute(statement, {"run": run_id})
     shutil.rmtree(home() / "results" / run_id, ignore_errors=True)
 
 
@@ -150,6 +149,13 @@ def add_batches(run_id: str, work: Iterable[Sequence[int]], attempt: int) -> lis
 def get_batches(run_id: str, **columns: int) -> list[Batch]:
     """A run's batches in order, perhaps only those with some `number` or `attempt`."""
     return fetch_records(Batch, select(batches).filter_by(run_id=run_id, **columns).order_by("number"))
+
+
+@functools.cache
+def _deletions() -> list[Delete]:
+    """What deletes a run. Building these takes longer than running them."""
+    keys = [table.c.run_id for table in reversed(all_tables().sorted_tables) if "run_id" in table.c]
+    return [delete(key.table).where(key == bindparam("run")) for key in (*keys, runs.c.id)]
 
 
 def _mark_interrupted(reason: str, **columns: object) -> bool:
