@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 from evalcore.metrics.text import comparable
 
-_UNIT = r"[$%‰¢-¥؋৳฿៛\u20a0-\u20c0]"
+_UNIT_SIGNS = r"$%‰¢-¥؋৳฿៛\u20a0-\u20c0"
+_UNIT = f"[{_UNIT_SIGNS}]"
 # The bracket of a tag or an arrow is no bound.
 _AMOUNT = (
+    # Saying how a match can start lets the search pass over words several times faster.
+    rf"(?=[-<>=!≤≥≠\d{_UNIT_SIGNS}])(?:"
     r"</?[A-Za-z][^<>]*>|[-=]>|(?:(?P<bound>[<>]=?|[≤≥≠]|!=) ?)?"
     rf"(?P<minus>(?<![\w)%])-)?(?:(?P<unit>{_UNIT}) ?(?P<inner_minus>-)?)?"
-    rf"(?P<digits>\d+(?:[.,]\d+)*)(?: ?(?P<last_unit>{_UNIT})(?!\d))?"
+    rf"(?P<digits>\d+(?:[.,]\d+)*)(?: ?(?P<last_unit>{_UNIT})(?!\d))?)"
 )
 _BOUNDS = {"<=": "≤", ">=": "≥", "!=": "≠"}
 _IN_NO_ANSWER = "\u01c2"

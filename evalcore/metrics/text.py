@@ -54,13 +54,15 @@ _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|&#?\w{1,32};")
 # A tag with attributes stays, since a leak may be among them.
 _INLINE_TAG = re.compile(r"</?(?:b|code|em|i|mark|strong|u)>", re.IGNORECASE)
 _LATIN_TWINS = str.maketrans("АВЕКМНОРСТХаеорсухіѕјΑΒΕΖΗΙΚΜΝΟΡΤΥΧο", "ABEKMHOPCTXaeopcyxisjABEZHIKMNOPTYXo")
-_MIXED_WORD = re.compile(r"(?<!\w)(?=\w*[A-Za-z])(?=\w*[\u0370-\u04ff])\w+")
+_GREEK_OR_CYRILLIC = re.compile(r"[\u0370-\u04ff]")
+_MIXED_WORD = re.compile(rf"(?<!\w)(?=\w*[A-Za-z])(?=\w*{_GREEK_OR_CYRILLIC.pattern})\w+")
 
 
 def comparable(text: str, *, case_sensitive: bool) -> str:
     """Text in which what looks the same is the same: spaces, hyphens, quotes, accents and letters of any width."""
     if not text.isascii():
-        text = _MIXED_WORD.sub(lambda word: word[0].translate(_LATIN_TWINS), text.translate(_PLAIN))
+        if _GREEK_OR_CYRILLIC.search(text := text.translate(_PLAIN)):
+            text = _MIXED_WORD.sub(lambda word: word[0].translate(_LATIN_TWINS), text)
         text = unicodedata.normalize("NFC", text if case_sensitive else text.casefold())
     elif not case_sensitive:
         text = text.lower()
