@@ -76,5 +76,5 @@ def _show_figures(tables: Iterable[formats.Table], figures: Iterable[tuple[str, 
 def show_case(kind: str, name: str, lines: Iterable[tuple[str, str]]) -> None:
     """Prints a case's name with what became of it, and some labelled lines."""
     say(f"\n{kind.upper()} {name}", STYLES.get(kind, ""))
-    for label, text in lines:
-        say(f"  {label}: {text}")
+    if said := "\n".join(f"  {label}: {text}" for label, text in lines):
+        say(said)
