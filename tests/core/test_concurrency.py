@@ -1,15 +1,22 @@
 """With no `concurrency`, calls to a model rise to what it allows. Runs in separate processes share a limit."""
 
 import asyncio
+import gc
 import json
 
 import pytest
 from aiohttp import web
 from hypothesis import given, strategies as st
+from sqlalchemy import select
 
 import evalcore
-from evalcore.engine import bottleneck
+from evalcore.engine import bottleneck, shares
+from evalcore.net.limiter import limiter_for
+from evalcore.net.loop import wait_for
 from evalcore.net.window import MOST, USUAL, FindingWindow
+from evalcore.schema.connection import Limits
+from evalcore.store.database import fetch
+from evalcore.store.tables.operations import limit_shares
 from tests.support.server import completion
 from tests.support.tools import echo_rows, spawn, write_plan
 
@@ -107,3 +114,17 @@ def test_runs_in_two_processes_share_an_agents_limit(server, any_store):
 
     assert (first["passed"], second["passed"], agent.peak) == (50, 50, 4)
     assert max(first["started_at"], second["started_at"]) < min(first["finished_at"], second["finished_at"])
+
+
+@pytest.mark.parametrize("next_step", [shares.refresh_shares, lambda: shares.give_up_shares(in_cluster=False)])
+def test_the_share_of_an_endpoint_that_no_run_uses_any_more_is_left_to_other_processes(next_step):
+    limiter = limiter_for("an agent", Limits(concurrency=4))
+    held = select(limit_shares.c.wanted, limit_shares.c.slots).filter_by(limiter=limiter.name)
+    wait_for(shares.refresh_shares())
+    assert fetch(held) == [(True, 4)]
+
+    del limiter
+    gc.collect()
+    wait_for(next_step())
+
+    assert fetch(held) == [(False, 0)]
