@@ -1,6 +1,6 @@
 """Agents whose replies take work to read."""
 
-from benchmarks.interfaces.workloads import question
+from benchmarks.interfaces.workloads import question, write_rows
 from tests.support.tools import free_port
 
 
@@ -10,11 +10,14 @@ def streamed_agent(bench):
 
 
 def traced_agent(bench):
-    """It exports its spans before it replies. The timeout cuts short the six seconds' wait for background work."""
-    port = free_port()
+    """Here the size is the number of spans, of which a row has five.
+
+    The agent exports them before it replies, and the timeout cuts short the six seconds' wait for background work.
+    """
+    port, rows = free_port(), write_rows("rows.jsonl", bench.size // 5, question)
     target = bench.agent(f"traced/{port}", traces={"port": port, "timeout": 0.2})
     metrics = ["failed_steps", {"type": "steps", "max_steps": 5}]
-    yield bench.running(bench.plan(bench.rows(question), target=target, metrics=metrics))
+    yield bench.running(bench.plan(rows, target=target, metrics=metrics))
 
 
 FEATURES = [streamed_agent, traced_agent]

@@ -132,6 +132,13 @@ def compare(bench):
     yield ways(["compare", base, new], partial(evalcore.compare, base, new), web)
 
 
+def trend(bench):
+    plan = judged_plan(bench)
+    for _ in range(4):
+        run_of(plan)
+    yield ways(["trend", bench.project], partial(evalcore.trend, bench.project))
+
+
 def query(bench):
     run_of(judged_plan(bench))
     yield ways(["query", QUERY], partial(evalcore.query, QUERY))
@@ -157,5 +164,5 @@ def export(bench):
 FEATURES = [
     *(single_turn, scripted, simulated, red_team, multi_turn_red_team),
     *(check, resume, named_baseline, model_change, leaderboard_of_models, rescore),
-    *(generate, import_jsonl, import_logs, compare, query, agreement, report, export),
+    *(generate, import_jsonl, import_logs, compare, trend, query, agreement, report, export),
 ]

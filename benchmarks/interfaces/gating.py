@@ -8,7 +8,7 @@ import httpx
 import evalcore
 from benchmarks.interfaces.bench import command, on_each_engine
 from benchmarks.interfaces.stand_ins import trace_of
-from benchmarks.interfaces.workloads import question, text, unique_text
+from benchmarks.interfaces.workloads import question, text, unique_text, write_rows
 from evalcore.web.tokens import create_token
 from tests.traces.support import export
 
@@ -42,10 +42,10 @@ def evaluate(bench):
 
 
 def pairwise(bench):
-    """Two variants, so each case takes two replies and two verdicts."""
+    """Two variants share the rows, so there are half as many cases. Each takes two replies and two verdicts."""
     variants = {name: {"headers": {"X-Prompt": name}} for name in ("warm", "terse")}
     keys = {"variants": variants, "judge": bench.model, "pairwise": "The reply is warm.", "metrics": ["non_empty"]}
-    plan = bench.plan(bench.rows(question), **keys)
+    plan = bench.plan(write_rows("rows.jsonl", bench.size // 2, question), **keys)
     web = partial(bench.start_leaderboard, plan)
     yield on_each_engine(["leaderboard", plan], partial(evalcore.leaderboard, plan), web)
 

@@ -53,9 +53,9 @@ def show_case(bench):
 
 
 def plan_history(bench):
-    """Of 30 runs. The command and Python give the trend, and the page also has a grid of cases by runs."""
+    """The page of a plan with 30 runs."""
     plan, _ = stored_runs(bench, 30)
-    yield ways(["trend", bench.project], partial(evalcore.trend, bench.project), partial(bench.get, f"/plans/{plan}"))
+    yield {"web": partial(bench.get, f"/plans/{plan}")}
 
 
 def pruning(bench, count, rows):

@@ -44,7 +44,7 @@ async def agent(request):
 async def streaming_agent(request):
     """Speaks OpenAI's Chat Completions, a word to an event."""
     await request.read()
-    choices = [{"delta": {"content": f"{word} "}} for word in unique_text(120).split()]
+    choices = [{"delta": {"content": f"{word} "}} for word in unique_text(40).split()]
     chunks = (
         json.dumps({"object": "chat.completion.chunk", "model": "some", "choices": [{"index": 0} | choice]})
         for choice in [*choices, {"delta": {}, "finish_reason": "stop"}]
