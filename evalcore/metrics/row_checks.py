@@ -100,7 +100,8 @@ def build_checks(specs: Sequence[dict[str, Any]], where: str = "checks", *, nega
     return [_build_check(json.dumps(spec), f"{where}[{index}]", negated) for index, spec in enumerate(specs)]
 
 
-@functools.lru_cache(maxsize=512)
+# A dataset is gone through several times, and a cache smaller than its checks would never be hit.
+@functools.lru_cache(maxsize=8192)
 def _build_check(written: str, where: str, negated: bool) -> Check:
     spec = json.loads(written)
     keys = validate(CheckKeys, {key: spec.pop(key) for key in _CHECK_KEYS & spec.keys()}, where)
