@@ -13,6 +13,7 @@ from evalcore.engine.prepare import assemble
 from evalcore.engine.rows import RowRunner
 from evalcore.engine.saving import SAVE_EVERY, Saver, TakenOverError
 from evalcore.engine.shares import give_up_shares
+from evalcore.net import freezes
 from evalcore.net.limiter import join_cluster
 from evalcore.net.loop import submit, wait_for
 from evalcore.schema.case import Case
@@ -20,6 +21,7 @@ from evalcore.schema.errors import StoreError, UsageError
 from evalcore.schema.result import RowResult
 from evalcore.schema.run import INTERRUPTED, Run
 from evalcore.store import datasets, leases, results, runs
+from evalcore.store.database import home
 from evalcore.store.presence import retry_outage
 
 Work = list[tuple[Case, list[RowResult]]]
@@ -85,6 +87,7 @@ class Worker:
             assembly, self._control, self.saver.mark, details.judged, details.agent_versions, details.required_model
         )
         self._run_id, self._stopwatch = run.id, Stopwatch()
+        self._freezes = freezes.Freezes(home() / "freezes" / f"{run.id}.jsonl")
         self._case_has_ended = asyncio.Event()
         self._next_batch = asyncio.Lock()
         self._cases: set[asyncio.Task[None]] = set()
@@ -109,6 +112,7 @@ class Worker:
         """Runs a batch's cases, and returns once their rows are saved."""
         mine: set[asyncio.Task[None]] = set()
         self.saver.batches.add(number)
+        freezes.current.set(self._freezes)
         try:
             async with self._next_batch:
                 while work and not self._control.stop_status:

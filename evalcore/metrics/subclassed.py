@@ -30,7 +30,7 @@ class Subclassed(Python):
         return True
 
     async def measure(self, sample: Sample) -> Measurement:
-        return await self._measured(sample, partial(self._call, sample, {}))
+        return await self._measured(sample, partial(self._call, sample.case.id, sample, {}))
 
 
 def subclassed(spec: dict[str, Any], where: str) -> Metric | None:

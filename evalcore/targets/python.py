@@ -36,7 +36,7 @@ class PythonSession(Session):
         offered |= {"session_id": self._id} | ({"model": target.model} if target.model else {})
         self.begin_try()
         try:
-            result, seconds = await target.function(question, **offered)
+            result, seconds = await target.function(self.case.id, question, **offered)
         except UserCodeError as error:
             raise CallError(f"the function {error}", transient=True) from None
         parts = reply_parts(result, "the function")

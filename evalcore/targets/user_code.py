@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from evalcore.net import watchdog
+from evalcore.net import freezes, watchdog
 from evalcore.net.secrets import remember_environment, scrub
 from evalcore.net.workdir import working_folder
 from evalcore.schema.base import digest, suggest
@@ -25,6 +25,7 @@ from evalcore.targets.user_threads import Returned, UserCodeError, UserLoop
 # An import may load a model, so it is given much longer than a call.
 _SHORTEST_IMPORT_LIMIT = 30
 _CALLS_IN_AN_IMPORT = 10
+_LONGEST_NAME = 400
 _LARGEST_PINNED_FILE = 10_000_000
 # Code has its own hash. A key may be renewed before a resume, and a run itself changes a cache or a log.
 _NOT_PINNED = re.compile(r"(?i)\A\.|\.(py|env|log|pem|key)\Z|cache|credential|secret|token|api.?key|service.?account")
@@ -62,6 +63,7 @@ class UserFunction:
     def __init__(self, path: str, base_dir: Path, key: str, timeout: float) -> None:
         functions, self._loop = _given.get() or _Given({}, None)
         self._timeout = timeout
+        self._path = path.removeprefix(f"{NOT_IMPORTABLE}:")
         self._base_dir = base_dir
         self._is_given = path in functions
         watchdog.allow(timeout)
@@ -109,7 +111,7 @@ class UserFunction:
             if then and then[1] <= _LARGEST_PINNED_FILE and _is_pinned(Path(file), roots)
         )
 
-    async def __call__(self, first: Any, **offered: Any) -> Returned:
+    async def __call__(self, case_id: str, first: Any, /, **offered: Any) -> Returned:
         """Calls it with the offered values that it names. A first parameter of any other name gets `first`."""
         named = {name: value for name, value in offered.items() if name in self.parameters}
         leading = [first] if self.parameters and next(iter(self.parameters)) not in named else []
@@ -120,7 +122,10 @@ class UserFunction:
         try:
             with user_modules.current_import.set(self._import):
                 call = functools.partial(self.function, *leading, **named)
-                return await user_threads.call(call, self._timeout, self._loop)
+                start = functools.partial(user_threads.call, call, self._timeout, self._loop)
+                if not (known := freezes.current.get()):
+                    return await start()
+                return await known.call(f"`{self._path}` on case {case_id!r}"[:_LONGEST_NAME], start)
         finally:
             # The function may have loaded a .env file of its own.
             if self._variables_seen != len(os.environ):

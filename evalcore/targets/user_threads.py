@@ -16,6 +16,7 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from concurrent.futures import Future
 from typing import Any, NamedTuple
 
+from evalcore.net import watchdog
 from evalcore.schema.errors import EvalcoreError
 
 _LOOK_EVERY = 0.05
@@ -61,6 +62,7 @@ def in_thread(function: Callable[[], Any]) -> Future[Returned]:
 
     def work() -> None:
         if outcome.set_running_or_notify_cancel():
+            watchdog.note_thread()
             with _reporting(outcome) as report:
                 report(function())
 

@@ -125,19 +125,51 @@ RUNAWAY = """
             re.match("(a+)+$", "a" * 60 + "!")
         return question
 """
+FREEZING = """
+    import asyncio, re, time
+    def reply(question):
+        time.sleep(0.05)
+        return answer(question)
+    async def reply_later(question):
+        await asyncio.sleep(0.05)
+        return answer(question)
+    def answer(question):
+        if question == "question 2":
+            re.match("(a+)+$", "a" * 60 + "!")
+        return question
+"""
+SHORT_GRACE = "import evalcore.cli; evalcore.net.watchdog.GRACE = 0.5"
+IMPATIENT = [sys.executable, "-c", f"{SHORT_GRACE}; evalcore.cli.main()"]
+NAMED_ROWS = [row | {"id": f"row-{number}"} for number, row in enumerate(echo_rows(6))]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("interrupted", [False, True])
-def test_a_function_that_keeps_the_interpreter_lock_ends_the_command_resumably(cli, interrupted):
-    program = "import evalcore.cli; evalcore.net.watchdog.GRACE = 0.5; evalcore.cli.main()"
-    plan = write_plan(echo_rows(2), target=agent(RUNAWAY, timeout=600 if interrupted else 1, concurrency=1))
-    process = subprocess.Popen([sys.executable, "-c", program, "run", plan], stderr=subprocess.PIPE, text=True)
+@pytest.mark.parametrize("function", ["reply", "reply_later"])
+def test_resuming_gets_past_the_row_that_freezes_the_process(function):
+    def command(*arguments):
+        return subprocess.run([*IMPATIENT, *arguments], capture_output=True, text=True, timeout=60, check=False)
+
+    killed = command("run", write_plan(NAMED_ROWS, target=agent(FREEZING, timeout=1, call=f"my_agent:{function}")))
+    assert (killed.returncode, "froze the process" in killed.stderr) == (-signal.SIGKILL, True)
+    # Calls that share a thread are told apart only once they have been made one at a time.
+    if function == "reply_later" or sys.platform != "linux":
+        killed = command("resume", "latest")
+    assert f"It was `my_agent:{function}` on case 'row-2'." in killed.stderr
+
+    assert command("resume", "latest").returncode == 3
+    found = list(evalcore.rows("latest"))
+    assert [row["status"] for row in found] == ["pass", "pass", "error", "pass", "pass", "pass"]
+    assert "froze the process" in found[2]["error"]
+
+
+@pytest.mark.slow
+def test_an_interrupt_ends_a_frozen_command_resumably(cli):
+    plan = write_plan(echo_rows(2), target=agent(RUNAWAY, timeout=600, concurrency=1))
+    process = subprocess.Popen([*IMPATIENT, "run", plan], stderr=subprocess.PIPE, text=True)
     try:
-        if interrupted:
-            wait_until(Path("began").exists)
-            time.sleep(0.2)
-            process.send_signal(signal.SIGINT)
+        wait_until(Path("began").exists)
+        time.sleep(0.2)
+        process.send_signal(signal.SIGINT)
         assert "a Python target or metric froze the process" in process.communicate(timeout=30)[1]
     finally:
         process.kill()
@@ -146,9 +178,17 @@ def test_a_function_that_keeps_the_interpreter_lock_ends_the_command_resumably(c
     assert (process.returncode, cli("resume", "latest").code) == (-signal.SIGKILL, 0)
 
 
-def test_a_program_that_calls_evalcore_is_not_watched():
-    assert outputs(agent(ECHO)) == ["question 0"]
-    assert "evalcore-watchdog" not in [thread.name for thread in threading.enumerate()]
+@pytest.mark.slow
+def test_a_frozen_program_that_calls_evalcore_is_told_why_and_not_ended():
+    plan = write_plan(NAMED_ROWS, target=agent(FREEZING, timeout=1, concurrency=1))
+    program = f"{SHORT_GRACE}; evalcore.run({str(plan)!r})"
+    with subprocess.Popen([sys.executable, "-c", program], stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert "on case 'row-2'. No time limit can stop it" in process.stderr.readline()
+            with pytest.raises(subprocess.TimeoutExpired):
+                process.wait(0.5)
+        finally:
+            process.kill()
 
 
 @pytest.mark.parametrize("on_import", [True, False])

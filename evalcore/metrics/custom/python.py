@@ -83,17 +83,17 @@ class Python(Metric):
         values += [openai_messages(transcript.messages), case.flat()]
         # A copy, so that a function that changes its arguments cannot change the row.
         offered = copy.deepcopy(dict(zip(_OFFERED, values, strict=True))) | with_variables(self.arguments)
-        return await self._measured(sample, partial(self._call, sample.output, offered))
+        return await self._measured(sample, partial(self._call, case.id, sample.output, offered))
 
     async def _measured(self, sample: Sample, call: Callable[[], Awaitable[Any]]) -> Measurement:
         shares_a_loop = self._function.is_async and sample.context.python_target
         apart = (self._computes or shares_a_loop) and not sample.recorded
         return _measurement(await (sample.meter.control.phases.scoring(call) if apart else call()))
 
-    async def _call(self, first: object, offered: dict[str, Any]) -> Any:
+    async def _call(self, case_id: str, first: object, offered: dict[str, Any]) -> Any:
         computed_before = time.process_time()
         try:
-            result, seconds = await self._function(first, **offered)
+            result, seconds = await self._function(case_id, first, **offered)
         except UserCodeError as error:
             if isinstance(error.__cause__, NotApplicableError):
                 raise error.__cause__ from None
