@@ -53,11 +53,20 @@ _LEFT_BY_A_PROGRAM = re.compile(
 # What a program or a gateway gives in place of an answer, and what an extraction or a lookup may rightly give.
 _NO_VALUE_WORDS = {"None", "null", "NULL", "Null", "nil", "nan", "NaN"}
 _HTTP_REFUSALS = {"unauthorized", "forbidden", "not found", "page not found", "access denied", "bad request"}
+_BARE_FAULTS = _HTTP_REFUSALS | {
+    *("connection error", "connection refused", "connection reset", "connection failed", "connection timed out"),
+    *("fetch failed", "failed to fetch", "network error", "socket hang up", "request failed", "econnrefused"),
+    *("overloaded", "timed out", "read timed out", "rate limited", "quota exceeded", "econnreset"),
+    *("invalid api key", "invalid x-api-key", "missing api key", "invalid token", "authentication failed"),
+}
 _NO_VALUE_MARKUP = (
     r"""(?s)(<nil>|""|''|\[\s*(null|None|"")?\s*\]|<[\w.]+ object .*at 0x\w+>"""
     r"""|\{(\s*["']\w+["']\s*:\s*(null|None|""|'')\s*,?)*\s*\}"""
     r"""|\{\s*["'](error|detail)["']\s*:\s*(["'][^"].*["']|\{.+\})\s*\}"""
-    rf"""|(?i:\{{\s*"message"\s*:\s*"({"|".join(_HTTP_REFUSALS)}|internal server error)"\s*\}}))\Z"""
+    r"""|\{([^{}]*,)?\s*["'](status_?[cC]ode|status)["']\s*:\s*["']?[45]\d\d\b.*\}"""
+    r"""|\{([^{}]*,)?\s*["']errorMessage["']\s*:\s*["'][^"'].*\}"""
+    r"""|(?i:\{\s*["'](message|msg)["']\s*:\s*["'](\w+ )?"""
+    rf"""({"|".join(_BARE_FAULTS)}|{_SERVER_PHRASE}|missing authentication token)\.?["']\s*(,.*)?\}}))\Z"""
     r"|(?i:<!doctype html|<html[\s>])|<\?xml[^>]*>\s*<Error>"
 )
 _REFERENCE = re.compile(r"\b(request|trace|error|ref\w*)[ _](id|code)\W*\S+", re.IGNORECASE)
@@ -151,7 +160,7 @@ def doubt_about(
 def _may_be_no_answer(text: str) -> bool:
     if text.startswith(("<", "{", "[", '"', "'")):
         return (len(text) <= _LONGEST_NOTICE or text[0] == "<") and bool(re.match(_NO_VALUE_MARKUP, text))
-    return len(text) < _LONGEST_STATUS and (text in _NO_VALUE_WORDS or text.strip("0134:- ").lower() in _HTTP_REFUSALS)
+    return len(text) < _LONGEST_STATUS and (text in _NO_VALUE_WORDS or text.strip("0134:-.! ").lower() in _BARE_FAULTS)
 
 
 def _is_only_a_notice(text: str) -> bool:

@@ -88,7 +88,10 @@ def test_a_gateways_page_or_an_empty_value_passes_no_check_for_an_absence(server
     page = "<!DOCTYPE html>\n<html><title>Sign in</title>" + "<p>Use your company's account.</p>" * 50
     texts = [page, "NULL", "NaN", '""', "[null]", '{"answer": null}', "{'error': 'no model'}", "401 Unauthorized"]
     texts += ['{"message":"Forbidden"}', "<coroutine object reply at 0x7f3a>", '<?xml version="1.0"?><Error></Error>']
+    texts += ["Connection error.", "fetch failed", "Overloaded", "Invalid API key", '{"statusCode":500,"body":"x"}']
+    texts += ['{"message":"Endpoint request timed out"}', '{"errorMessage": "Task timed out", "errorType": "X"}']
     answers = ["Null is no value.", "Not found in stock, sorry.", "<b>Hello</b>", '{"answer": 0}', "Start with <html>."]
+    answers += ['{"statusCode":200,"body":"x"}', '{"message":"That jacket is unavailable"}', "The van is overloaded."]
 
     found = statuses(server, [{"answer": text} for text in texts + answers])
 
