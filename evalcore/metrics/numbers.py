@@ -10,20 +10,37 @@ from evalcore.metrics.text import ascii_digits, comparable
 
 _WORDS_FOR_SCALES = {
     12: "dozen dozens",
-    10**2: "hundred hundreds 百",
-    10**3: "thousand thousands 千 हज़ार हजार тыс",
-    10**4: "万 萬",
-    10**5: "lakh lakhs lac lacs लाख",
-    10**6: "million millions millionen millón millones milhões milioni mn mln mio млн",
-    10**7: "crore crores cr करोड़",
-    10**8: "亿 億",
-    10**9: "billion billions bn milliard milliards milliarden млрд",
+    10**2: "hundred hundreds",
+    10**3: "thousand thousands tausend mil mille ribu",
+    10**4: "万",
+    10**5: "lakh lakhs lac lacs",
+    10**6: "million millions millionen millones milioni milione miljoen milyon juta mn mln mio",
+    10**7: "crore crores cr",
+    10**8: "亿",
+    10**9: "billion billions bn milliard milliards milliarden mrd miliardi miljard milyar miliar",
     10**12: "trillion trillions tn",
     10**15: "quadrillion",
 }
 _SCALES = {word: scale for scale, words in _WORDS_FOR_SCALES.items() for word in words.split()}
-# With those characters, 千 is the "kilo" of a unit.
-_SCALE = rf"(?:{'|'.join(sorted(_SCALES, key=len, reverse=True))})(?![a-z克米瓦])"
+_SCALE = rf"(?:{'|'.join(sorted(_SCALES, key=len, reverse=True))})(?![a-zà-ÿ])"
+# These may take an ending. A plain ASCII text is never searched for them.
+_TRANSLATIONS = {
+    "minus": "负 負 零下 マイナス 氷点下 마이너스 영하 минус мінус माइनस سالب ناقص منفی מינוס ติดลบ",
+    "hundred": "百 佰 백 सौ مئة مائة ร้อย trăm",
+    "thousand": "千 仟 천 тыс тис हज़ार हजार হাজার ਹਜ਼ਾਰ હજાર ஆயிர వేల ಸಾವಿರ ആയിര "
+    "ألف الف آلاف هزار ہزار אלף אלפי พัน nghìn ngàn",
+    "万": "萬 만 หมื่น",
+    "lakh": "लाख লাখ লক্ষ ਲੱਖ લાખ லட்ச లక్ష ಲಕ್ಷ ലക്ഷ لاکھ แสน",
+    "million": "млн миллион мільйон millón milhão milhões मिलियन مليون ملايين میلیون מיליון ล้าน triệu",
+    "crore": "करोड़ करोड कोटी কোটি ਕਰੋੜ કરોડ கோடி కోటి కోట్ల ಕೋಟಿ കോടി کروڑ",
+    "亿": "億 억",
+    "billion": "млрд миллиард мільярд bilhão bilhões अरब बिलियन مليار میلیارد ارب מיליארד tỷ",
+    "trillion": "조 трлн триллион تريليون",
+}
+_INFLECTED = r"[\u0400-\u0dff]"
+_IN_ENGLISH = {word: english for english, words in _TRANSLATIONS.items() for word in words.split()}
+# Kilograms, kilometres, kilowatts, percentage points, pieces, deals, "four" and "the" only start like one of them.
+_LOOK_ALIKES = "千[克米瓦]|百分|조각|सौद|اربع|الف\\w"
 _LETTERS = {"k": "thousand", "m": "million", "mm": "million", "b": "billion", "t": "trillion"}
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "eighth": 8, "tenth": 10}
 _PARTS |= {"hundredth": 100, "thousandth": 1000, "millionth": 10**6}
@@ -93,6 +110,7 @@ class Number(NamedTuple):
 def numbers_in(text: str, *, decimal_comma: bool = False) -> list[Number]:
     """The numbers of a text, which may be in LaTeX. Dates, times of day and citations such as [1] are left out."""
     text = re.sub(r"\{([,.])\}", r"\1", ascii_digits(comparable(text, case_sensitive=True)))
+    text = text if text.isascii() else _in_english(text)
     text = re.sub(r"(?<!\\)[,.]", lambda mark: mark[0].translate(_SWAP_MARKS), text) if decimal_comma else text
     if re.search(r"\d", uncited := _CITATION.sub(" ", text)):
         text = uncited
@@ -101,7 +119,7 @@ def numbers_in(text: str, *, decimal_comma: bool = False) -> list[Number]:
     numbers: list[Number] = []
     last: re.Match[str] | None = None
     for found in (found for found in _NUMBER.finditer(text) if not found["no_number"]):
-        number = Number(found[0], _value(found))
+        number = Number(found[0], None if _meets_a_numeral(found) else _value(found))
         if last and _goes_on(last, gap := text[last.end() : found.start()], number):
             number = _joined(numbers.pop(), gap, number, _scale(last))
         numbers.append(number)
@@ -109,11 +127,35 @@ def numbers_in(text: str, *, decimal_comma: bool = False) -> list[Number]:
     return numbers
 
 
+def _in_english(text: str) -> str:
+    """Text with other languages' words for a minus and for large numbers in the form that is read here."""
+    words = "|".join(sorted(_IN_ENGLISH, key=len, reverse=True))
+
+    def translated(found: re.Match[str]) -> str:
+        if not (english := _IN_ENGLISH.get(found[1].casefold())):
+            return found[0]
+        return " minus " if english == "minus" else f" {english} "
+
+    text = re.sub(rf"(?i)(?!{_LOOK_ALIKES})({words})(?:(?<={_INFLECTED}){_INFLECTED}*)?", translated, text)
+    # Without spaces between words, a minus follows a letter. After a number's unit it starts the end of a range.
+    text = re.sub(r"(?<=[\u2e80-\u9fff가-힣])(?<!\d.)-(?=\d)", " -", text)
+    return re.sub(" {2,}", " ", text)
+
+
 def _goes_on(last: re.Match[str], gap: str, number: Number) -> bool:
     """Whether a number is the rest of the one before, as in "1 lakh 50 thousand" and "3 hundred and 20"."""
     if gap == " and ":
         return _scale(last) in (100, 1000) and number.value is not None and 0 < number.value < 100
-    return gap in ("", " ") and bool(last["scales"])
+    return gap in ("", " ", " و", " و ") and bool(last["scales"])
+
+
+def _meets_a_numeral(found: re.Match[str]) -> bool:
+    """Whether a Chinese numeral goes on with the number, as in 3万五千 and 5兆."""
+    if found.string.isascii():
+        return False
+    after = found.string[found.end() : found.end() + 3]
+    after = after.lstrip() if found["scales"] else after
+    return after[:1].isalpha() and after[:1].isnumeric() and not re.match(_LOOK_ALIKES, after)
 
 
 def _joined(first: Number, gap: str, rest: Number, below: int) -> Number:

@@ -30,6 +30,7 @@ _SENTENCE_END = re.compile(
     r"\s++(?![a-z])|(?<=[।॥。！？])\s*|\n\s*",
     re.MULTILINE,
 )
+_ARABIC_MARKS = {"٫": ".", "٬": ",", "،": ","}
 _JOINERS = str.maketrans({"\u200b": " ", "\u200c": "", "\u200d": "", "\u00ad": "", "\u2019": "'"})
 
 
@@ -63,7 +64,7 @@ def comparable(text: str, *, case_sensitive: bool) -> str:
     if not text.isascii():
         if _GREEK_OR_CYRILLIC.search(text := text.translate(_PLAIN)):
             text = _MIXED_WORD.sub(lambda word: word[0].translate(_LATIN_TWINS), text)
-        text = unicodedata.normalize("NFC", text if case_sensitive else text.casefold())
+        text = unicodedata.normalize("NFC", text if case_sensitive else _caseless(text))
     elif not case_sensitive:
         text = text.lower()
     return text.replace("\r\n", "\n")
@@ -109,12 +110,19 @@ def sentences(text: str, most: float = math.inf) -> list[str]:
 
 
 def ascii_digits(text: str) -> str:
-    """Text with the digits of every script written as 0 to 9."""
-    return text if text.isascii() else re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text)
+    """Text with the digits of every script written as 0 to 9, and Arabic's marks between them as "." and ","."""
+    if text.isascii():
+        return text
+    return re.sub(r"[^\D0-9]|(?<=\d)[٫٬،](?=\d)", lambda one: _ARABIC_MARKS.get(one[0]) or str(int(one[0])), text)
+
+
+def _caseless(text: str) -> str:
+    # Folding leaves the dot of Turkish İ behind, on a letter that has one.
+    return text.casefold().replace("i\u0307", "i")
 
 
 def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold().translate(_JOINERS)
+    return _caseless(unicodedata.normalize("NFKC", text)).translate(_JOINERS)
 
 
 @functools.cache

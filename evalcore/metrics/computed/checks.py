@@ -160,6 +160,7 @@ def _verdict(check: Check, given: Score) -> Score:
         return given
     if check.keys.negated and "no_verdict" not in details:
         points = {"score": details.get("score", 1 - given.score)} if "score" in details or given.score % 1 else None
-        fault = Score(status="fail", score=0, reason="the reply meets this check, and must not", details=points)
+        reason = "; ".join(filter(None, ("the reply meets this check, and must not", details.get("caveat"))))
+        fault = Score(status="fail", score=0, reason=reason, details=points)
         given = Score(status="pass", score=1, details=points) if given.status == "fail" else fault
     return given if check.keys.weight else given.model_copy(update={"status": "pass", "proofs": None})

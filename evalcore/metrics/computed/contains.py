@@ -1,5 +1,6 @@
+import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from pydantic import Field, model_validator
@@ -7,8 +8,8 @@ from pydantic import Field, model_validator
 from evalcore.metrics.base import Measurement, Metric, Sample, Texts
 from evalcore.metrics.json_text import is_same_json
 from evalcore.metrics.matching import filled
-from evalcore.metrics.text import comparable, displayed
-from evalcore.metrics.whole_words import holds_whole
+from evalcore.metrics.text import ascii_digits, comparable, displayed
+from evalcore.metrics.whole_words import holds_whole, ungrouped
 from evalcore.net.secrets import scrub
 
 
@@ -56,10 +57,11 @@ class Contains(Metric):
         )
         forbidden = filled(self, self.none, sample)
         options = filled(self, self.any, sample) if self.all or self.any or self.none else sample.answers
-        faults = [f"lacks `{text}`" for text in filled(self, self.all, sample) if not holds(text)]
+        needed = filled(self, self.all, sample)
+        faults = [f"lacks `{text}`{_as_a_whole(sample.output, [text])}" for text in needed if not holds(text)]
         faults += [f"holds `{text}`" for text in self._forbidden_in(sample.output, forbidden)] if forbidden else []
         if options and not any(map(holds, options)):
-            faults.append("lacks " + " or ".join(f"`{text}`" for text in options))
+            faults.append("lacks " + " or ".join(f"`{text}`" for text in options) + _as_a_whole(sample.output, options))
         for turn, reply in sample.earlier_replies if forbidden else ():
             if held := next(self._forbidden_in(reply, forbidden), None):
                 return Measurement(0, "; ".join([f"turn {turn} holds `{held}`", *faults]), {"turns": [{"turn": turn}]})
@@ -67,7 +69,13 @@ class Contains(Metric):
             if held := next(self._forbidden_in(thought, forbidden), None):
                 reason = "; ".join([*faults, f"the reasoning that the agent sent holds `{held}`"])
                 return Measurement(0, reason, {"turns": [{"turn": turn}]})
+        if self.is_negated and not faults and not self._holds_whole(sample.output, needed, options):
+            return Measurement(1, details={"caveat": "a forbidden text also counts inside a word or number"})
         return Measurement(not faults, "; ".join(faults))
+
+    def _holds_whole(self, said: str, needed: list[str], options: list[str]) -> bool:
+        holds = self._finder(displayed(said), self.whole_words)
+        return all(map(holds, needed)) and (not options or any(map(holds, options)))
 
     def _forbidden_in(self, said: str, forbidden: list[str]) -> Iterator[str]:
         return filter(self._finder_of_forbidden(said), forbidden)
@@ -95,9 +103,23 @@ class Contains(Metric):
             plain = " ".join(reply.replace("*", "").split()) if " " in wanted else ""
             if wanted in plain and (not whole or holds_whole(plain, wanted, may_be_a_stem=is_stem)):
                 return True
+            if self.whole_words and (form := _with_plain_numbers(wanted)):
+                respelt = ungrouped(ascii_digits(reply))
+                if form in respelt and (not whole or holds_whole(respelt, form, may_be_a_stem=is_stem)):
+                    return True
             # A credential is there in any spelling, and as the marker that a stored reply has in its place.
             if self._names_a_credential and (marked := scrub(text)) != text:
                 return marked in scrub(said)
             return is_same_json(said, text, case_sensitive=exact, anywhere=True)
 
         return holds
+
+
+@lru_cache(maxsize=1024)
+def _with_plain_numbers(wanted: str) -> str | None:
+    """A text whose numbers a reply may write in another way, or None if it has no number."""
+    return ungrouped(ascii_digits(wanted)) if re.search(r"\d", wanted) else None
+
+
+def _as_a_whole(said: str, missing: list[str]) -> str:
+    return ", except inside a word or number" if any(text in said for text in missing) else ""
