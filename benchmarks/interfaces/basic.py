@@ -141,6 +141,7 @@ def trend(bench):
 
 def query(bench):
     run_of(judged_plan(bench))
+    evalcore.query(QUERY)  # The first query writes the Parquet of runs that other features have copied.
     yield ways(["query", QUERY], partial(evalcore.query, QUERY))
 
 
