@@ -42,7 +42,8 @@ _place = contextvars.ContextVar[int | None]("place_of_call", default=None)
 
 def allow(seconds: float) -> None:
     """Watches the process from now on. A user's function may freeze it for this long."""
-    if os.name == "posix" and seconds not in _limits:
+    # In a bundled or embedding program, `sys.executable` would start that program again.
+    if os.name == "posix" and os.path.basename(sys.executable or "").startswith("python") and seconds not in _limits:
         _limits.append(seconds)
         _say(_watcher(), _longest_silence())
 
