@@ -1,4 +1,4 @@
-"""How long a large report takes to write, open and search. Usage: python benchmarks/report.py [ROWS]"""
+"""How long a large report takes to write, open and search. Usage: python -m benchmarks.report [ROWS]"""
 
 import contextlib
 import json
@@ -9,9 +9,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from compare import evalcore
 from playwright.sync_api import sync_playwright
 
+from benchmarks.compare import evalcore
 from evalcore.api.reports import write_report
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
