@@ -94,7 +94,7 @@ def _graded(metric: Metric, measured: Measurement, *, cached: bool = False) -> S
     return Score(
         status="pass" if value >= metric.threshold else "fail",
         score=value,
-        reason=measured.reason if measured.reason.isascii() else well_formed(measured.reason),
+        reason=well_formed(measured.reason),
         details=measured.details and well_formed(measured.details),
         cached=cached,
         proofs=sorted(set(measured.proofs)) if measured.proofs and value < metric.threshold else None,

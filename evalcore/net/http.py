@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from evalcore.net.errors import CallError, status_error
 from evalcore.net.guard import AddressGuard
-from evalcore.net.secrets import host_of, remember, safe_excerpt, url_setting, with_plain_login
+from evalcore.net.secrets import host_of, parts_if_whole, remember, safe_excerpt, url_setting, with_plain_login
 from evalcore.schema.connection import Connection
 from evalcore.schema.errors import UsageError
 
@@ -183,13 +183,8 @@ def _proxy_from_environment(url: str) -> str | None:
     if not proxy or urllib.request.proxy_bypass(host_of(url)):
         return None
     proxy = proxy if "://" in proxy else f"http://{proxy}"
-    try:
-        parts = urlsplit(proxy)
-        # A `/`, `?` or `#` in a password would make a host of its start, and an error would then quote the rest.
-        is_valid = parts.hostname and parts.port != 0 and "@" not in parts.path + parts.query + parts.fragment
-    except ValueError:
-        is_valid = False
-    if not is_valid:
+    # A `/`, `?` or `#` in a password would make a host of its start, and an error would then quote the rest.
+    if not (parts := parts_if_whole(proxy)) or "@" in parts.path + parts.query + parts.fragment:
         raise UsageError("the environment's proxy is not of the form http://user:password@host:port; correct it")
     remember(unquote(parts.password or ""), "proxy password", unsent=True)
     return with_plain_login(proxy)

@@ -8,7 +8,7 @@ import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from evalcore.net.spelling import Found, Phrase, Readings, outline, replaced
 from evalcore.schema.base import digest
@@ -269,14 +269,18 @@ def url_setting(url: str) -> str:
         return quote(value, safe="") if in_query_or_login else value
 
     address = VARIABLE.sub(resolve, url)
-    try:
-        parts = urlsplit(address)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        valid = False
-    if not valid:
+    if not ((parts := parts_if_whole(address)) and parts.scheme in ("http", "https")):
         raise UsageError(f"{url} is not a URL of the form https://host/path")
     return with_plain_login(address)
+
+
+def parts_if_whole(url: str) -> SplitResult | None:
+    """A URL's parts, if it has a host and a usable port."""
+    try:
+        parts = urlsplit(url)
+        return parts if parts.hostname and parts.port != 0 else None
+    except ValueError:
+        return None
 
 
 def with_plain_login(url: str) -> str:
