@@ -21,7 +21,7 @@ from evalcore.schema.errors import StoreError, UsageError
 from evalcore.schema.result import RowResult
 from evalcore.schema.run import INTERRUPTED, Run
 from evalcore.store import datasets, leases, results, runs
-from evalcore.store.database import home
+from evalcore.store.database import run_folder
 from evalcore.store.presence import retry_outage
 
 Work = list[tuple[Case, list[RowResult]]]
@@ -87,7 +87,7 @@ class Worker:
             assembly, self._control, self.saver.mark, details.judged, details.agent_versions, details.required_model
         )
         self._run_id, self._stopwatch = run.id, Stopwatch()
-        self._freezes = freezes.Freezes(home() / "freezes" / f"{run.id}.jsonl")
+        self._freezes = freezes.Freezes(run_folder(run.id) / "freezes.jsonl")
         self._case_has_ended = asyncio.Event()
         self._next_batch = asyncio.Lock()
         self._cases: set[asyncio.Task[None]] = set()

@@ -27,6 +27,11 @@ def home() -> Path:
     return working_folder() / Path(own_variable("EVALCORE_HOME") or ".evalcore").expanduser()
 
 
+def run_folder(run_id: str) -> Path:
+    """Where a run's files are. It is deleted with the run."""
+    return home() / "results" / run_id
+
+
 def engine() -> Engine:
     """The engine of the current store."""
     location = own_variable("EVALCORE_DATABASE_URL") or str(home() / "evalcore.db")

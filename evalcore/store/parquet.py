@@ -10,7 +10,7 @@ from evalcore.schema.errors import StoreError
 from evalcore.schema.result import RowResult
 from evalcore.schema.run import Run
 from evalcore.store import results
-from evalcore.store.database import home
+from evalcore.store.database import run_folder
 from evalcore.store.files import replacing
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def _write(run: Run, records: Iterator[dict[str, Any]], after: Path | None = Non
 
 
 def _path(run: Run) -> Path:
-    return home() / "results" / run.id / f"r{run.revision}.parquet"
+    return run_folder(run.id) / f"r{run.revision}.parquet"
 
 
 def _records(

@@ -14,7 +14,7 @@ from evalcore.schema.errors import NotFoundError, StoreError, UsageError
 from evalcore.schema.plan import Plan
 from evalcore.schema.run import Batch, Run, RunLike, RunStatus, Summary, reference_of
 from evalcore.store import plans
-from evalcore.store.database import fetch_records, given, home, lock, write, writing
+from evalcore.store.database import fetch_records, given, lock, run_folder, write, writing
 from evalcore.store.presence import is_present, this_process as this_process
 from evalcore.store.tables import all_tables, now
 from evalcore.store.tables.core import batches, runs
@@ -136,7 +136,7 @@ def remove(run_id: str) -> None:
     with writing() as db:
         for statement in _deletions():
             db.execute(statement, {"run": run_id})
-    shutil.rmtree(home() / "results" / run_id, ignore_errors=True)
+    shutil.rmtree(run_folder(run_id), ignore_errors=True)
 
 
 def add_batches(run_id: str, work: Iterable[Sequence[int]], attempt: int) -> list[int]:
